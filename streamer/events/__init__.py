@@ -1,0 +1,1 @@
+"""From scores to events, and the records that report them."""

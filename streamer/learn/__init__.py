@@ -1,0 +1,1 @@
+"""Labels, training and evaluation. The only importer of scikit-learn."""

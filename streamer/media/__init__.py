@@ -1,0 +1,1 @@
+"""Sources and their timeline. The only importer of av and pyaudio."""

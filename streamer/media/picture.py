@@ -1,0 +1,109 @@
+"""A decoded frame that is converted only when, and only as large as, a view asks."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+
+import av
+import numpy as np
+
+from streamer.media.second import Region
+from streamer.parts import Array
+
+WHOLE = Region(0.0, 0.0, 1.0, 1.0)
+PLANAR = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"})
+FULL_RANGE = 2
+# Luma weights of red and blue, by FFmpeg's colour space number; BT.601 otherwise.
+LUMA_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
+MID_GREY = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A frame, or a region of one, seen upright."""
+
+    frame: av.VideoFrame
+    turns: int = 0
+    """Quarter turns anticlockwise that bring the frame upright."""
+    pixel_aspect: float = 1.0
+    ignored: tuple[Region, ...] = ()
+    """Regions of the whole picture that are painted grey."""
+    region: Region = WHOLE
+
+    @classmethod
+    def from_array(cls, pixels: Array, *, order: str = "rgb") -> Picture:
+        """From uint8 (height, width, 3) in `order` "rgb" or "bgr", or grey (height, width)."""
+        layout = "gray" if pixels.ndim == 2 else f"{order}24"
+        return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout))
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Width and height as displayed, in pixels."""
+        width, height = self.frame.width * self.pixel_aspect, float(self.frame.height)
+        if self.turns % 2:
+            width, height = height, width
+        return width * (self.region.right - self.region.left), height * (self.region.bottom - self.region.top)
+
+    def crop(self, region: Region) -> Picture:
+        """A part of this picture. No pixels are copied."""
+        left, top, right, bottom = self.region
+        xs = [left + x * (right - left) for x in (region.left, region.right)]
+        ys = [top + y * (bottom - top) for y in (region.top, region.bottom)]
+        return dataclasses.replace(self, region=Region(xs[0], ys[0], xs[1], ys[1]))
+
+    def grey(self, width: int, height: int) -> Array:
+        """Full-range brightness as uint8 (height, width)."""
+        return self._finish(self._luma(width, height))
+
+    def rgb(self, width: int, height: int) -> Array:
+        """Colours as uint8 (height, width, 3), stretched to that size."""
+        red_share, blue_share = LUMA_WEIGHTS.get(self._planar.colorspace, (0.299, 0.114))
+        gain = 2.0 if self._full_range else 2 * 255 / 224
+        luma = self._luma(width, height)
+        blue = (self._plane(1, width, height) - 128) * (gain * (1 - blue_share))
+        red = (self._plane(2, width, height) - 128) * (gain * (1 - red_share))
+        green = (red * red_share + blue * blue_share) / (red_share + blue_share - 1)
+        return self._finish(np.stack([luma + red, luma + green, luma + blue], axis=-1))
+
+    @cached_property
+    def _planar(self) -> av.VideoFrame:
+        if self.frame.format.name in PLANAR:
+            return self.frame
+        if self.frame.format.is_rgb or self.frame.format.has_palette:
+            return self.frame.reformat(format="yuv444p", dst_colorspace="ITU601", dst_color_range="JPEG")
+        return self.frame.reformat(format="yuv420p", dst_color_range="JPEG")
+
+    @property
+    def _full_range(self) -> bool:
+        return self._planar.color_range == FULL_RANGE or self._planar.format.name.startswith("yuvj")
+
+    def _luma(self, width: int, height: int) -> Array:
+        luma = self._plane(0, width, height)
+        return luma if self._full_range else (luma - 16) * (255 / 219)
+
+    def _plane(self, index: int, width: int, height: int) -> Array:
+        from streamer.media.scaling import scale_plane  # numba takes long to import
+
+        left, top, right, bottom = map(float, self.region)
+        for _ in range(self.turns % 4):
+            left, top, right, bottom, width, height = 1 - bottom, left, 1 - top, right, height, width
+        plane = self._planar.planes[index]
+        pixels = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)  # type: ignore[call-overload]
+        pixels.flags.writeable = False  # one type, so one compiled kernel
+        scaled = np.empty((height, width), np.float32)
+        scale_plane(pixels, plane.width, (left, top, right, bottom), scaled)
+        return scaled
+
+    def _finish(self, values: Array) -> Array:
+        pixels = (values + 0.5).clip(0, 255).astype(np.uint8)
+        if self.turns % 4:
+            pixels = np.ascontiguousarray(np.rot90(pixels, self.turns))
+        left, top, right, bottom = self.region
+        for hidden in self.ignored:
+            xs = (np.array([hidden.left, hidden.right]) - left) / (right - left) * pixels.shape[1]
+            ys = (np.array([hidden.top, hidden.bottom]) - top) / (bottom - top) * pixels.shape[0]
+            xs, ys = xs.clip(0), ys.clip(0)
+            pixels[int(ys[0]) : int(np.ceil(ys[1])), int(xs[0]) : int(np.ceil(xs[1]))] = MID_GREY
+        return pixels

@@ -1,0 +1,52 @@
+"""Kernels that scale a frame's planes once, straight to the size that a view wants."""
+
+import numpy as np
+
+from streamer.kernels import kernel
+from streamer.parts import Array
+
+
+@kernel
+def _footprint(index: int, origin: float, step: float, size: int) -> tuple[float, float]:
+    """The source interval that an output pixel averages. It is at least a pixel wide, which enlarges bilinearly."""
+    centre, reach = origin + (index + 0.5) * step, max(step, 1.0) / 2
+    return min(max(centre - reach, 0.0), size - 0.5), max(min(centre + reach, float(size)), 0.5)
+
+
+@kernel
+def scale_plane(plane: Array, width: int, box: tuple[float, float, float, float], out: Array) -> None:
+    """Fill float32 `out` with area means of `box` (fractions) of uint8 `plane`, whose rows hold `width` pixels."""
+    height = plane.shape[0]
+    rows, columns = out.shape
+    x_origin, x_step = box[0] * width, (box[2] - box[0]) * width / columns
+    y_origin, y_step = box[1] * height, (box[3] - box[1]) * height / rows
+    left = int(_footprint(0, x_origin, x_step, width)[0])
+    right = min(int(_footprint(columns - 1, x_origin, x_step, width)[1]) + 1, width)
+
+    taps = int(max(x_step, 1.0)) + 2
+    firsts = np.empty(columns, np.uint32)
+    weights = np.empty((taps, columns), np.float32)
+    for column in range(columns):
+        low, high = _footprint(column, x_origin, x_step, width)
+        firsts[column] = int(low) - left
+        for tap in range(taps):
+            x = int(low) + tap
+            weights[tap, column] = max(min(high, x + 1.0) - max(low, float(x)), 0.0) / (high - low)
+
+    line = np.empty(right - left + taps, np.float32)
+    for row in range(rows):
+        low, high = _footprint(row, y_origin, y_step, height)
+        for x in range(len(line)):
+            line[x] = 0
+        for y in range(int(low), min(int(high) + 1, height)):
+            weight = np.float32((min(high, y + 1.0) - max(low, float(y))) / (high - low))
+            source = plane[y, left:right]
+            for x in range(len(source)):
+                line[x] += weight * np.float32(source[x])
+        target = out[row]
+        for column in range(columns):
+            target[column] = 0
+        for tap in range(taps):
+            shifted, tap_weights = line[tap:], weights[tap]
+            for column in range(columns):
+                target[column] += tap_weights[column] * shifted[firsts[column]]

@@ -1,0 +1,86 @@
+"""What every source delivers: its timeline, one second at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from streamer.parts import Array
+
+if TYPE_CHECKING:
+    from streamer.media.picture import Picture
+
+SAMPLE_RATE = 16_000
+FRAME_WIDTH, FRAME_HEIGHT = 160, 120
+# Below one step of 16-bit sound: what a muted track decodes to.
+DIGITAL_SILENCE = 2e-5
+
+
+class Region(NamedTuple):
+    """A rectangle, in fractions of the upright picture."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a source has to decode."""
+
+    sound: bool = False
+    picture: bool = False
+    frame_rates: frozenset[int] = frozenset()
+    text: bool = False
+
+    def __or__(self, other: Needs) -> Needs:
+        return Needs(
+            self.sound or other.sound,
+            self.picture or other.picture,
+            self.frame_rates | other.frame_rates,
+            self.text or other.text,
+        )
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Words that were said or shown between two times: a subtitle, or one recognised word."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Second:
+    """One second of a source; the last may be shorter. What the source lacks, or no view needs, is left out."""
+
+    start: float
+    end: float
+    sound: Array | None = None
+    """Mono float32 samples at SAMPLE_RATE."""
+    picture: Picture | None = None
+    """The frame on show in the middle of the second."""
+    frames: Mapping[int, Array] = field(default_factory=dict)
+    """For each rate, upright grey frames as uint8 (rate, FRAME_HEIGHT, FRAME_WIDTH). Frame i shows start + i / rate."""
+    phrases: tuple[Phrase, ...] = ()
+    """The phrases that overlap this second."""
+    hurried: bool = False
+    """Set by an overloaded live source: optional work is to be skipped."""
+
+    @property
+    def audible(self) -> bool:
+        return self.sound is not None and bool(np.abs(self.sound).max(initial=0) > DIGITAL_SILENCE)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch of the timeline in which nothing arrived."""
+
+    start: float
+    end: float
+    reason: str

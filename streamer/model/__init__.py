@@ -1,0 +1,1 @@
+"""The model file, and how it turns seconds into scores."""

@@ -1,0 +1,76 @@
+"""One concept: a calibrated classifier per view, and how their votes are fused."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from streamer.model.scorers import Scorer
+from streamer.parts import Array, Part
+from streamer.views.base import Medium
+
+SENSES: dict[Medium, str] = {"picture": "seen", "motion": "seen", "sound": "heard", "text": "said"}
+
+
+@dataclass(frozen=True)
+class Voter(Part, kind="voter"):
+    """A classifier on one view, or on several side by side (early fusion), with its calibration."""
+
+    views: tuple[str, ...]
+    medium: Medium
+    scorer: Scorer
+    slope: float = 1.0
+    intercept: float = 0.0
+    weight: float = 1.0
+
+    def logits(self, features: Array) -> Array:
+        """The log-odds of the concept for each row of `features`."""
+        return self.slope * self.scorer.margins(features) + self.intercept
+
+
+@dataclass(frozen=True)
+class Concept(Part, kind="concept"):
+    voters: Mapping[str, Voter]
+    threshold: float = 0.5
+    fusion: Literal["either", "sum", "confident"] = "either"
+    """`either`: a weighted mean per sense, joined by OR. `sum`: one weighted mean. `confident`: the surest voter."""
+    calibration: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Slope and intercept for a weighted mean of log-odds, by the voters in it: their sorted names joined by "+"."""
+    music_discount: float = 0.0
+    """The share of sound's weight that is taken away while music certainly plays."""
+    doubt: tuple[float, float] | None = None
+    """The cheap picture view's probabilities between which the model's cascade asks the strong one."""
+    small: bool = False
+    """Whether the concept is also looked for in a close-up of what moves."""
+
+    def fuse(self, logits: Mapping[str, Array], music: Array | float = 0.0) -> Array:
+        """The probability of the concept in each window, from the log-odds of the voters that are present."""
+        present = sorted(name for name in logits if self.voters[name].weight > 0)
+        if not present:
+            return np.zeros(len(next(iter(logits.values()), [0])))
+        if self.fusion == "confident":
+            votes = np.array([logits[name] for name in present])
+            return sigmoid(np.take_along_axis(votes, np.abs(votes).argmax(axis=0)[None], axis=0)[0])
+        trust_in_sound = 1 - self.music_discount * music
+        if self.fusion == "sum":
+            return sigmoid(self._mean(present, logits, trust_in_sound))
+        senses: dict[str, list[str]] = {}
+        for name in present:
+            senses.setdefault(SENSES[self.voters[name].medium], []).append(name)
+        absent = 1.0
+        for sense, names in senses.items():
+            probability = sigmoid(self._mean(names, logits, 1.0))
+            absent = absent * (1 - probability * (trust_in_sound if sense == "heard" else 1.0))
+        return np.asarray(1 - absent)
+
+    def _mean(self, names: list[str], logits: Mapping[str, Array], trust_in_sound: Array | float) -> Array:
+        voters = [self.voters[name] for name in names]
+        weights = [voter.weight * (trust_in_sound + 1e-9 if voter.medium == "sound" else 1.0) for voter in voters]
+        mean = sum(weight * logits[name] for name, weight in zip(names, weights, strict=True)) / sum(weights)
+        slope, intercept = self.calibration.get("+".join(names), (1.0, 0.0))
+        return np.asarray(slope * mean + intercept)
+
+
+def sigmoid(logits: Array) -> Array:
+    return np.exp(-np.logaddexp(0.0, -logits, dtype=np.float64))

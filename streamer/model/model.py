@@ -1,0 +1,31 @@
+"""A model: the views that it looks through and the concepts that it knows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from streamer.model.concept import Concept
+from streamer.parts import Part
+from streamer.views.base import View
+
+
+@dataclass(frozen=True)
+class Cascade(Part, kind="cascade"):
+    """A strong picture view that runs only where a cheap one is in doubt and the picture has changed."""
+
+    cheap: str
+    strong: str
+    change: float
+    """The cosine distance between cheap descriptors below which the last strong ones still stand."""
+
+
+@dataclass(frozen=True)
+class Model(Part, kind="model"):
+    name: str
+    views: Mapping[str, View]
+    concepts: Mapping[str, Concept]
+    cascade: Cascade | None = None
+    music: Concept | None = None
+    """The detector behind each concept's `music_discount`."""
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """Notes from training, as JSON data. Scoring does not read them."""

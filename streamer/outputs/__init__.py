@@ -1,0 +1,1 @@
+"""Where records go: logs, exports, pages and brokers."""

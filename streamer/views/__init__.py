@@ -1,0 +1,1 @@
+"""What is measured in each second: sound, motion, pictures and text."""

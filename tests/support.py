@@ -1,0 +1,60 @@
+"""What tests of every part share: real data, outside programs, made media and the command line."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from streamer.errors import ModelError
+from streamer.views.base import Runtime
+from tools.data import DATA
+
+STREAMER = [sys.executable, "-m", "streamer"]
+
+
+def real_data(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"needs {name} from the data sets; set STREAMER_DATA to their folder")
+    return DATA / name
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"needs {name} on the PATH")
+
+
+def require_networks(*views):
+    """Skip unless the networks behind `views` are cached or can be downloaded."""
+    try:
+        for view in views:
+            view.start(Runtime())
+    except ModelError as error:
+        pytest.skip(f"needs a download: {error}")
+
+
+def ffmpeg(options, output):
+    """Run FFmpeg with a string or list of options, and return the path that it wrote."""
+    words = shlex.split(options) if isinstance(options, str) else map(str, options)
+    subprocess.run([program("ffmpeg"), "-nostdin", "-v", "error", "-y", *words, str(output)], check=True)
+    return output
+
+
+def cli(*arguments, **options):
+    """Run the command line. Whatever it was given, it must not end in a traceback."""
+    result = subprocess.run([*STREAMER, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def parse_log(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def of_type(records, kind):
+    return [record for record in records if record["type"] == kind]
+
+
+def concepts_in(records):
+    return {record["concept"] for record in of_type(records, "end")}

@@ -1,0 +1,1 @@
+"""Scripts that rebuild the models, run the benchmarks and repeat the papers' experiments."""

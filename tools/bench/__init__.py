@@ -1,0 +1,1 @@
+"""Speed and memory benchmarks. Run each on an otherwise idle machine."""
