@@ -1,0 +1,1 @@
+"""Other people's pretrained networks: how they are fetched, converted and run."""

@@ -1,0 +1,120 @@
+"""DINOv2-small (Oquab and others, 2023) as an ONNX graph whose large matrix products are in integers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from onnx import TensorProto
+
+from streamer.networks.graph import Graph
+from streamer.parts import Array
+
+WIDTH, HEADS, LAYERS, PATCH, TRAINED_GRID = 384, 6, 12, 14, 37
+NORM_EPSILON = 1e-6
+# Seven bits: without VNNI, x86 adds pairs of byte products in 16 bits, which eight-bit weights would overflow.
+LARGEST_WEIGHT = 63
+
+Affine = tuple[Array, Array]
+
+
+def convert(weights: Mapping[str, Array], *, quantised: bool = True) -> bytes:
+    """A graph that gives the class token and the mean patch token. Height and width must be multiples of PATCH."""
+    layers = _Layers(weights, quantised)
+    x = layers.tokens()
+    for index in range(LAYERS):
+        x = layers.attend(x, f"encoder.layer.{index}")
+        x = layers.mix(x, f"encoder.layer.{index}")
+    return layers.graph.serialise(layers.summarise(x))
+
+
+class _Layers:
+    """Tokens are rows of a matrix, and are kept rotated from the first layer to the last.
+
+    A few of DINOv2's channels are far larger than the rest and would use up the range of a byte. The rotation spreads
+    them over all channels. It is folded into the weights, as are the gains of the normalisations, so it costs nothing.
+    """
+
+    def __init__(self, weights: Mapping[str, Array], quantised: bool) -> None:
+        self.graph = Graph()
+        self._weights, self._quantised, self._turn = weights, quantised, _rotation()
+
+    def tokens(self) -> str:
+        graph = self.graph
+        kernel, bias = self._pair("embeddings.patch_embeddings.projection")
+        kernel, bias = np.tensordot(self._turn.T, kernel, 1), bias @ self._turn
+        patches = graph("Conv", graph.picture(), kernel, bias, strides=[PATCH, PATCH])
+        positions = self._weights["embeddings.position_embeddings"][0] @ self._turn
+        # Bicubic resizing is separable, and as two matrix products it is fifty times as fast as the Resize operator.
+        resized = graph("MatMul", self._resizer(patches, 2), positions[1:].reshape(TRAINED_GRID, -1))
+        resized = graph("MatMul", self._resizer(patches, 3), self._shaped(resized, -1, TRAINED_GRID, WIDTH))
+        rows = graph("Add", graph("Transpose", self._shaped(patches, WIDTH, -1)), self._shaped(resized, -1, WIDTH))
+        return graph("Concat", self._weights["embeddings.cls_token"][0] @ self._turn + positions[:1], rows, axis=0)
+
+    def attend(self, x: str, layer: str) -> str:
+        graph, size = self.graph, WIDTH // HEADS
+        parts = [self._reading(f"{layer}.norm1", f"{layer}.attention.attention.{n}") for n in ("query", "key", "value")]
+        matrix, bias = map(np.hstack, zip(*parts, strict=True))
+        joined = self._shaped(self._dense(self._normalised(x), (matrix, bias)), -1, 3 * HEADS, size)
+        queries, keys, values = graph.several(3, "Split", graph("Transpose", joined, perm=[1, 0, 2]), num_outputs=3)
+        likeness = graph("MatMul", queries, graph("Transpose", keys, perm=[0, 2, 1]))
+        attention = graph("Softmax", graph("Mul", likeness, np.array(size**-0.5)))
+        gathered = self._shaped(graph("Transpose", graph("MatMul", attention, values), perm=[1, 0, 2]), -1, WIDTH)
+        output = self._writing(f"{layer}.attention.output.dense", f"{layer}.layer_scale1")
+        return graph("Add", x, self._dense(gathered, output))
+
+    def mix(self, x: str, layer: str) -> str:
+        hidden = self._dense(self._normalised(x), self._reading(f"{layer}.norm2", f"{layer}.mlp.fc1"))
+        output = self._writing(f"{layer}.mlp.fc2", f"{layer}.layer_scale2")
+        return self.graph("Add", x, self._dense(self.graph("Gelu", hidden), output))
+
+    def summarise(self, x: str) -> str:
+        graph, x = self.graph, self._normalised(x)
+        first = graph("Slice", x, np.array([0]), np.array([1]))
+        patches = graph("Slice", x, np.array([1]), np.array([np.iinfo(np.int64).max]))
+        both = graph("Concat", first, graph("ReduceMean", patches, np.array([0])), axis=0)
+        gain, shift = self._pair("layernorm")
+        return self._shaped(graph("Gemm", both, self._turn.T * gain, shift), 1, -1)
+
+    def _pair(self, layer: str) -> Affine:
+        return self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"]
+
+    def _reading(self, norm: str, layer: str) -> Affine:
+        """A layer that reads normalised, rotated tokens."""
+        (gain, shift), (matrix, bias) = self._pair(norm), self._pair(layer)
+        return self._turn.T @ (matrix * gain).T, bias + matrix @ shift
+
+    def _writing(self, layer: str, scale: str) -> Affine:
+        """A layer whose result is added to the rotated tokens."""
+        (matrix, bias), gain = self._pair(layer), self._weights[f"{scale}.lambda1"]
+        return (matrix.T * gain) @ self._turn, (bias * gain) @ self._turn
+
+    def _dense(self, x: str, layer: Affine) -> str:
+        graph, (matrix, bias) = self.graph, layer
+        if not self._quantised:
+            return graph("Gemm", x, matrix, bias)
+        # ONNX Runtime fuses these standard operators into one.
+        weight_steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
+        levels, step, zero = graph.several(3, "DynamicQuantizeLinear", x)
+        product = graph("MatMulInteger", levels, np.rint(matrix / weight_steps).astype(np.int8), zero)
+        scaled = graph("Mul", graph("Cast", product, to=TensorProto.FLOAT), graph("Mul", step, weight_steps))
+        return graph("Add", scaled, bias)
+
+    def _resizer(self, patches: str, axis: int) -> str:
+        """The matrix that resizes the trained grid to the length of `patches` along `axis`."""
+        length = self.graph("Shape", patches, start=axis, end=axis + 1)
+        shape = self.graph("Concat", length, np.array([TRAINED_GRID]), axis=0)
+        return self.graph("Resize", np.eye(TRAINED_GRID), "", "", shape, mode="cubic")
+
+    def _normalised(self, x: str) -> str:
+        return self.graph("LayerNormalization", x, np.ones(WIDTH), epsilon=NORM_EPSILON)
+
+    def _shaped(self, x: str, *shape: int) -> str:
+        return self.graph("Reshape", x, np.array(shape))
+
+
+def _rotation() -> Array:
+    """An orthogonal matrix that mixes all channels and keeps their mean, so that normalisation commutes with it."""
+    angles = 2 * np.pi * np.outer(np.arange(WIDTH), np.arange(WIDTH)) / WIDTH
+    hartley = (np.cos(angles) + np.sin(angles)) / np.sqrt(WIDTH)
+    signs = np.random.RandomState(0).choice([-1, 1], WIDTH)  # the one generator whose numbers NumPy never changes
+    signs[0] = 1
+    return ((hartley * signs) @ hartley).astype(np.float32)

@@ -1,0 +1,99 @@
+"""Files that are fetched once: announced, pinned to a checksum, and never seen half written."""
+
+import hashlib
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamer.errors import ModelError
+from streamer.files import cache_folder, replacing
+
+log = logging.getLogger(__name__)
+
+FOLDER_VARIABLE = "STREAMER_NETWORKS"
+TIMEOUT = 30
+
+
+@dataclass(frozen=True)
+class Download:
+    """A published file. A copy called `name` in the folder $STREAMER_NETWORKS is used in its place."""
+
+    name: str
+    url: str
+    sha256: str
+    megabytes: int
+
+    def fetch(self, *, offline: bool) -> Path:
+        """The checked file, from the user's folder, the cache or its publisher."""
+        path = self.find() or self._download(offline)
+        if _digest(path) != self.sha256:
+            raise ModelError(f"{path} is damaged or is not the file at {self.url} (its SHA-256 differs); delete it")
+        return path
+
+    def find(self) -> Path | None:
+        """The file, if it is on this machine already."""
+        folder = os.environ.get(FOLDER_VARIABLE)
+        if folder and (own := Path(folder).expanduser() / self.name).is_file():
+            return own
+        return self._cached()
+
+    def _download(self, offline: bool) -> Path:
+        advice = (
+            f"run `streamer models --fetch` while online, or save {self.url} "
+            f"as {self.name} in a folder and set {FOLDER_VARIABLE} to that folder"
+        )
+        if offline:
+            raise ModelError(f"{self.name} is not on this machine and downloads are off; {advice}")
+        log.info("Downloading %s (%d MB, once) from %s", self.name, self.megabytes, self.url)
+        try:
+            return self._retrieve()
+        except Exception as error:  # the HTTP clients share no base class for what can go wrong
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(f"cannot download {self.name} ({cause}); {advice}") from None
+
+    def _cached(self) -> Path | None:
+        path = cache_folder("downloads") / self.name
+        return path if path.is_file() else None
+
+    def _retrieve(self) -> Path:
+        import shutil
+        import urllib.request
+
+        from tqdm import tqdm
+
+        path = cache_folder("downloads") / self.name
+        with replacing(path) as partial, urllib.request.urlopen(self.url, timeout=TIMEOUT) as response:
+            with (
+                partial.open("wb") as file,
+                tqdm.wrapattr(file, "write", response.length, disable=None, leave=False) as counted,
+            ):
+                shutil.copyfileobj(response, counted)
+            if _digest(partial) != self.sha256:
+                raise ValueError("what arrived is incomplete or is another file: its SHA-256 differs")
+        return path
+
+
+class HubWeights(Download):
+    """The weights of a Hugging Face repository at one revision. They share the hub's own cache and settings."""
+
+    def __init__(self, repository: str, revision: str, sha256: str, megabytes: int) -> None:
+        url = f"https://huggingface.co/{repository}/resolve/{revision}/model.safetensors"
+        super().__init__(f"{repository.partition('/')[2]}.safetensors", url, sha256, megabytes)
+        self._repository, self._revision = repository, revision
+
+    def _cached(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        path = try_to_load_from_cache(self._repository, "model.safetensors", revision=self._revision)
+        return Path(path) if isinstance(path, str) else None
+
+    def _retrieve(self) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(self._repository, "model.safetensors", revision=self._revision))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,48 @@
+"""Writes the ONNX graph of a network that turns one picture into one embedding."""
+
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from streamer.parts import Array
+
+PICTURE = "picture"
+IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
+
+
+class Graph:
+    """Collects operations. A value is the name of an earlier result, or an array, which becomes a constant."""
+
+    def __init__(self) -> None:
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def __call__(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
+        return self.several(1, operator, *inputs, **attributes)[0]
+
+    def several(self, count: int, operator: str, *inputs: str | Array, **attributes: Any) -> list[str]:
+        """Add an operation that has `count` results."""
+        results = [f"{operator}_{len(self._nodes)}_{index}" for index in range(count)]
+        self._nodes.append(helper.make_node(operator, [self._name(value) for value in inputs], results, **attributes))
+        return results
+
+    def picture(self) -> str:
+        """The input, uint8 (height, width, 3), standardised as for ImageNet and laid out as (1, 3, height, width)."""
+        planes = self("Cast", self("Transpose", PICTURE, perm=[2, 0, 1]), to=TensorProto.FLOAT)
+        centred = self("Sub", planes, IMAGENET_MEAN.reshape(1, 3, 1, 1))
+        return self("Mul", centred, 1 / IMAGENET_SPREAD.reshape(1, 3, 1, 1))
+
+    def serialise(self, embedding: str) -> bytes:
+        picture = helper.make_tensor_value_info(PICTURE, TensorProto.UINT8, ["height", "width", 3])
+        output = helper.make_tensor_value_info(embedding, TensorProto.FLOAT, [1, "size"])
+        graph = helper.make_graph(self._nodes, "network", [picture], [output], self._constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9).SerializeToString()
+
+    def _name(self, value: str | Array) -> str:
+        if isinstance(value, str):
+            return value
+        array = value.astype(np.float32) if value.dtype == np.float64 else value
+        self._constants.append(numpy_helper.from_array(np.asarray(array), f"constant_{len(self._constants)}"))
+        return self._constants[-1].name

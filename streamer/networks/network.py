@@ -1,0 +1,161 @@
+"""The picture networks: converted once, cached already optimised, and run by ONNX Runtime."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import importlib
+import logging
+import platform
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamer.errors import ModelError, UsageError
+from streamer.files import cache_folder, replacing
+from streamer.networks.downloads import Download, HubWeights
+from streamer.parts import Array
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession, SessionOptions
+
+    from streamer.views.base import Runtime
+
+log = logging.getLogger(__name__)
+
+Embed = Callable[[Array], Array]
+CPU = "CPUExecutionProvider"
+ERRORS_ONLY = 3
+
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    """Also the module beside this one whose `convert` turns the weights into a graph."""
+    weights: Download
+    edition: int
+    """Rises whenever the graph changes, so that a stale conversion is not used."""
+
+    def start(self, runtime: Runtime) -> Embed:
+        """A thread-safe function from uint8 RGB (height, width, 3) to the float32 embedding (1, size).
+
+        What is missing is fetched and converted now. The network is loaded when it is first used.
+        """
+        provider = _provider(runtime.provider)
+        with _opening:
+            if not self._path(provider).is_file():
+                self._convert(provider, runtime.offline)
+        path = self._path(provider)
+
+        def embed(picture: Array) -> Array:
+            with _opening:
+                session = _session(path, provider)
+            return session.run(None, {"picture": picture})[0]
+
+        return embed
+
+    def is_ready(self) -> bool:
+        """Whether it can start without a download."""
+        return self._path(CPU).is_file() or self.weights.find() is not None
+
+    def _path(self, provider: str) -> Path:
+        build = hashlib.sha256(f"{self.weights.sha256} {self.edition} {provider} {_machine()}".encode()).hexdigest()
+        return cache_folder("networks") / f"{self.name}-{build[:16]}.onnx"
+
+    def _convert(self, provider: str, offline: bool) -> None:
+        import onnxruntime
+        from safetensors.numpy import load_file
+
+        weights = load_file(self.weights.fetch(offline=offline))
+        log.info("Converting the %s network for this machine (once)", self.name)
+        graph = importlib.import_module(f"streamer.networks.{self.name}").convert(weights)
+        path = self._path(provider)
+        try:
+            with replacing(path) as partial:
+                partial.write_bytes(graph)
+                if provider == CPU:  # other providers compile the graph into forms that cannot be saved
+                    options = _options()
+                    options.optimized_model_filepath = str(partial)
+                    onnxruntime.InferenceSession(graph, options, providers=[CPU])
+        except OSError as error:
+            raise ModelError(
+                f"cannot write to {path.parent} ({error.strerror}); set STREAMER_CACHE to a writable folder"
+            ) from None
+
+
+MOBILENET = Network(
+    "mobilenet",
+    HubWeights(
+        "timm/mobilenetv3_large_100.ra_in1k",
+        revision="96f46a1c52932f27492dff66c72378eb99b443a7",
+        sha256="f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+        megabytes=22,
+    ),
+    edition=1,
+)
+DINO = Network(
+    "dino",
+    HubWeights(
+        "facebook/dinov2-small",
+        revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        megabytes=88,
+    ),
+    edition=1,
+)
+
+
+@functools.cache
+def _machine() -> str:
+    """What an optimised graph is tied to: its layout follows the runtime's version and the processor's vectors."""
+    import onnxruntime
+
+    return f"{onnxruntime.__version__} {platform.machine()} {np.show_config('dicts').get('SIMD Extensions')}"
+
+
+def _provider(name: str | None) -> str:
+    """The full name of an execution provider: 'cuda' is 'CUDAExecutionProvider'."""
+    if name is None:
+        return CPU
+    import onnxruntime
+
+    available = {full.lower().removesuffix("executionprovider"): full for full in onnxruntime.get_available_providers()}
+    if provider := available.get(name.lower().removesuffix("executionprovider")):
+        return provider
+    raise UsageError(
+        f"this ONNX Runtime has no provider {name!r}, only {', '.join(available)}; "
+        "others come with builds such as onnxruntime-gpu and onnxruntime-openvino"
+    )
+
+
+def _options() -> SessionOptions:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Sources run side by side, each on its own thread; a pool inside the network would only fight them.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = ERRORS_ONLY
+    return options
+
+
+@functools.cache
+def _session(path: Path, provider: str) -> InferenceSession:
+    import onnxruntime
+
+    options = _options()
+    if provider == CPU:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    try:
+        session = onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"cannot load {path} ({cause}); if it is damaged, delete it and it is made again") from None
+    if provider not in session.get_providers():
+        raise ModelError(f"ONNX Runtime could not start {provider}; check its driver and libraries")
+    return session
