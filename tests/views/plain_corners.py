@@ -1,4 +1,4 @@
-"""Space-time interest points of a whole video at once, written plainly with SciPy: the oracle for the streaming ones."""
+"""Space-time interest points of a whole video at once, in plain SciPy: the oracle for the streaming ones."""
 
 import math
 
@@ -42,7 +42,7 @@ def descriptor(gx, gy, t, y, x, reach):
 
 
 def interest_points(video, settings, delay):
-    """The response at each scale, and the descriptors by time, scale and strength. The last `delay` frames have none."""
+    """Each scale's response, and the descriptors by time, scale and strength. The last `delay` frames have none."""
     padded = np.concatenate([video[:1].repeat(STILL_FRAMES, axis=0), video])
     responses, described = [], []
     for index, (shrink, tau) in enumerate(settings.scales):
