@@ -26,7 +26,7 @@ class Spectral(View):
     medium = "sound"
     top: int = CAMERA_BAND
     """The highest frequency that is heard, in Hz. By default a camera's 8 kHz sound is as good as any."""
-    depth: float = 50.0
+    depth: float = 45.0
     """How far below the recent peak sound is still heard, in dB."""
 
     def __post_init__(self) -> None:
