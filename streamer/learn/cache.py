@@ -1,0 +1,183 @@
+"""Descriptors of whole files, kept on disk by content and view settings."""
+
+import hashlib
+import importlib.metadata
+import json
+import logging
+import os
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import reduce
+from itertools import islice
+from operator import or_
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from streamer.errors import SourceError
+from streamer.files import cache_folder, replacing
+from streamer.media.files import FileSource
+from streamer.media.second import Gap, Needs, Second
+from streamer.parts import Array
+from streamer.views.base import Describer, Runtime, View
+
+log = logging.getLogger(__name__)
+
+RELEASE = importlib.metadata.version("streamer-annotator")
+# Files that are being described ahead of the one that the caller waits for.
+AHEAD = 64
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A file to describe."""
+
+    path: Path
+    alter: Callable[[Iterator[Second]], Iterable[Second]] | None = None
+    """Changes the seconds before the views see them, as augmentation does."""
+    variant: str = ""
+    """Names what `alter` does, in the cache."""
+    only: frozenset[int] | None = None
+    """The numbers of the seconds to describe, if not all. Reading stops after the last."""
+    where: str = ""
+    """The row that named the file, for messages."""
+
+    def __str__(self) -> str:
+        return self.where if self.where.endswith(self.path.name) else f"{self.where}: {self.path}".removeprefix(": ")
+
+
+@dataclass(frozen=True)
+class Described:
+    """A file's seconds: when each ends, and for each view's name, each one's descriptors or None."""
+
+    ends: Array
+    descriptors: Mapping[str, Sequence[Array | None]]
+
+    @property
+    def duration(self) -> float:
+        return float(self.ends[-1]) if len(self.ends) else 0.0
+
+
+def describe_files(
+    clips: Sequence[Clip | Path],
+    views: Mapping[str, View],
+    *,
+    runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
+    executor: Executor | None = None,
+) -> Iterator[Described]:
+    """Yield the descriptors of each clip, in order. One decode serves all the views that are not cached.
+
+    The work runs on `executor`, or on a thread per core. Only this process touches the cache.
+    """
+    with ExitStack() as stack:
+        pool = executor or stack.enter_context(ThreadPoolExecutor(os.cpu_count()))
+        progress = stack.enter_context(tqdm(total=len(clips), desc="features", unit="file", disable=None, leave=False))
+        jobs: list[_Job] = []
+        stack.callback(lambda: [job.cancel() for job in jobs])
+        for number, clip in enumerate(clips, 1):
+            jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, runtime, pool))
+            while jobs and (len(jobs) > AHEAD or jobs[0].done() or number == len(clips)):
+                described = jobs[0].result()
+                del jobs[0]
+                progress.update()
+                yield described
+
+
+class _Job:
+    """One clip: what the cache has of it, and the work that is under way for the rest."""
+
+    def __init__(self, clip: Clip, views: Mapping[str, View], runtime: Runtime, pool: Executor) -> None:
+        self._clip = clip
+        self._views = views
+        try:
+            with clip.path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise SourceError(f"{clip}: {error.strerror}") from None
+        self._paths = {view.key: _entry(content, clip, view) for view in views.values()}
+        self._tracks = {key: track for key, path in self._paths.items() if (track := _load(path))}
+        missing = {view.key: view for view in views.values() if view.key not in self._tracks}
+        self._future = pool.submit(_describe, clip, missing, runtime) if missing else None
+
+    def done(self) -> bool:
+        return self._future is None or self._future.done()
+
+    def cancel(self) -> None:
+        if self._future:
+            self._future.cancel()
+
+    def result(self) -> Described:
+        try:
+            fresh, problem = self._future.result() if self._future else ({}, None)
+        except SourceError as error:
+            raise SourceError(f"{self._clip}: {error}") from None
+        if problem:  # and nothing is cached, so that every run says so
+            log.warning("%s: %s", self._clip, problem)
+        else:
+            for key, track in fresh.items():
+                _store(self._paths[key], track)
+        tracks = self._tracks | fresh
+        # A file's sound and picture can differ in length, so the timeline depends on what was decoded.
+        ends = max((ends for ends, _ in tracks.values()), key=lambda ends: ends[-1] if len(ends) else 0)
+        padded = {key: seconds + [None] * (len(ends) - len(seconds)) for key, (_, seconds) in tracks.items()}
+        return Described(ends, {name: padded[view.key] for name, view in self._views.items()})
+
+
+_Track = tuple[Array, list[Array | None]]
+
+
+def _describe(clip: Clip, views: Mapping[str, View], runtime: Runtime) -> tuple[dict[str, _Track], str | None]:
+    describe = Describer(runtime)
+    ends = []
+    descriptors: dict[str, list[Array | None]] = {key: [] for key in views}
+    needs = reduce(or_, (view.needs() for view in views.values()), Needs())
+    source = FileSource(clip.path)
+    with closing(source.read(needs)) as items:
+        seconds = _unbroken(items)
+        altered = clip.alter(seconds) if clip.alter else seconds
+        for number, second in enumerate(islice(altered, max(clip.only) + 1 if clip.only else None)):
+            ends.append(second.end)
+            shown = second if clip.only is None or number in clip.only else Second(second.start, second.end)
+            for key, view in views.items():
+                descriptors[key].append(describe(view, shown))
+    return {key: (np.array(ends), found) for key, found in descriptors.items()}, source.facts.problem
+
+
+def _unbroken(items: Iterator[Second | Gap]) -> Iterator[Second]:
+    """Seconds with nothing in them stand in for a gap, so that a second's place in a list is its time."""
+    for item in items:
+        if isinstance(item, Second):
+            yield item
+        else:
+            yield from (Second(start, start + 1) for start in range(round(item.start), round(item.end)))
+
+
+def _entry(content: str, clip: Clip, view: View) -> Path:
+    identity = [RELEASE, content, clip.variant, sorted(clip.only or ()), view.key]
+    name = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    return cache_folder("features") / view.kind / f"{name}.npz"
+
+
+def _store(path: Path, track: _Track) -> None:
+    ends, seconds = track
+    present = [one for one in seconds if one is not None]
+    counts = np.array([-1 if one is None else len(one) for one in seconds], int)
+    try:
+        with replacing(path) as partial:
+            np.savez(partial, ends=ends, counts=counts, rows=np.concatenate(present) if present else np.empty(0))
+    except OSError as error:  # training goes on without a cache
+        log.debug("cannot keep features in %s: %s", path.parent, error.strerror)
+
+
+def _load(path: Path) -> _Track | None:
+    try:
+        with np.load(path) as arrays:
+            ends, counts, rows = arrays["ends"], arrays["counts"], arrays["rows"]
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # absent or damaged: describe it again
+        return None
+    parts = np.split(rows, counts.clip(0).cumsum()[:-1])
+    return ends, [None if count < 0 else part for count, part in zip(counts, parts, strict=False)]
