@@ -1,0 +1,73 @@
+"""What the pipeline asks of a source, and how a source gets ahead of it."""
+
+import contextlib
+import queue
+import threading
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol, TypeVar
+
+from streamer.media.second import Gap, Needs, Second
+
+Item = Second | Gap | dict[str, Any]
+"""What flows from a source to its analysis. A dict is a record for the log."""
+T = TypeVar("T")
+
+
+@dataclass
+class Facts:
+    """What a source has found out so far."""
+
+    started: datetime | None = None
+    """The clock time of second 0."""
+    media: dict[str, Any] = field(default_factory=dict)
+    """Fields for the `source` record."""
+    losses: dict[str, Any] = field(default_factory=dict)
+    """Fields for the `summary` record."""
+    problem: str | None = None
+    """Why the source was not fully read."""
+
+
+class Source(Protocol):
+    name: str
+    live: bool
+    facts: Facts
+
+    def read(self, needs: Needs) -> Iterator[Item]:
+        """Give the timeline in order, with a Gap wherever seconds are left out. Raises SourceError."""
+        ...
+
+
+def ahead(items: Iterator[T], limit: int) -> Generator[T, None, None]:
+    """Run `items` on a thread of its own, at most `limit` ahead of the reader. It is also closed on that thread."""
+    ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(limit)
+    abandoned = threading.Event()
+
+    def produce() -> None:
+        outcome = None
+        try:
+            for item in items:
+                ready.put((item,))
+                if abandoned.is_set():
+                    break
+        except BaseException as error:
+            outcome = error
+        if isinstance(items, Generator):
+            items.close()
+        if not abandoned.is_set():
+            ready.put(outcome)
+
+    thread = threading.Thread(target=produce, name="streamer-reader", daemon=True)
+    thread.start()
+    try:
+        while (entry := ready.get()) is not None:
+            if isinstance(entry, BaseException):
+                raise entry
+            yield entry[0]
+    finally:
+        abandoned.set()
+        with contextlib.suppress(queue.Empty):
+            while True:
+                ready.get_nowait()
+        thread.join(timeout=1.0)  # longer only if a read is blocked

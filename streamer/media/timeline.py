@@ -1,0 +1,163 @@
+"""Puts frames, samples and subtitles on one clock, and cuts them into seconds."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamer.media.picture import Picture
+from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, SAMPLE_RATE, Gap, Needs, Phrase, Second
+from streamer.parts import Array
+
+# Containers round timestamps to as little as a millisecond.
+TOLERANCE = 0.002
+LONGEST_HOLD = 60.0
+SHORTEST_SECOND = 0.1
+SHORTEST_GAP = 10
+
+
+def instants(needs: Needs) -> list[float]:
+    """The moments of each second at which some view looks at the picture."""
+    ticks = {index / rate for rate in needs.frame_rates for index in range(rate)}
+    return sorted(ticks | {0.5} if needs.picture else ticks)
+
+
+@dataclass
+class _Draft:
+    sound: Array | None = None
+    picture: Picture | None = None
+    greys: dict[float, Array] = field(default_factory=dict)
+
+
+class Timeline:
+    """Takes timed pictures and sound in any interleaving, and gives whole seconds in order.
+
+    A second closes when sound and picture have both reached its end, or when one has fallen further behind the other
+    than its patience. Times are seconds from `start`'s own origin; `start` is a whole number.
+    """
+
+    def __init__(
+        self, needs: Needs, *, start: int = 0, sound_patience: float = 10.0, picture_patience: float = LONGEST_HOLD
+    ) -> None:
+        self.expect_sound = needs.sound
+        self.expect_picture = needs.picture or bool(needs.frame_rates)
+        self.late_seconds = 0.0
+        """How much sound and picture came after its second had closed."""
+        self._needs = needs
+        self._instants = instants(needs)
+        self._sound_patience, self._picture_patience = sound_patience, picture_patience
+        self._next = start
+        self._drafts: defaultdict[int, _Draft] = defaultdict(_Draft)
+        self._phrases: list[Phrase] = []
+        self._lasts = self._sound_until = self._shown_from = self._shown_until = float(start)
+        self._shown: Picture | None = None
+        self._shown_grey: Array | None = None
+
+    @property
+    def reached(self) -> float:
+        """The latest time that sound or picture covers."""
+        return max(self._sound_until, self._shown_until)
+
+    def add_sound(self, samples: Array, time: float) -> None:
+        """Place mono samples at SAMPLE_RATE. Holes between calls stay silent."""
+        position = round(time * SAMPLE_RATE)
+        self._sound_until = max(self._sound_until, (position + len(samples)) / SAMPLE_RATE)
+        while len(samples):
+            index, offset = divmod(position, SAMPLE_RATE)
+            part, samples = samples[: SAMPLE_RATE - offset], samples[SAMPLE_RATE - offset :]
+            position += len(part)
+            if index >= self._next:
+                draft = self._drafts[index]
+                if draft.sound is None:
+                    draft.sound = np.zeros(SAMPLE_RATE, np.float32)
+                draft.sound[offset : offset + len(part)] = part
+            elif index >= 0:
+                self.late_seconds += len(part) / SAMPLE_RATE
+
+    def add_picture(self, picture: Picture, time: float, duration: float) -> None:
+        """Show `picture` from `time` until the next one, or for `duration` if none follows in time."""
+        time = max(time, self._shown_from)
+        if time < self._next - TOLERANCE:
+            self.late_seconds += min(duration, self._next - time)
+        self._show_until(time if time - self._shown_from <= LONGEST_HOLD else self._shown_until)
+        self._shown, self._shown_grey = picture, None
+        self._shown_from, self._shown_until = time, time + min(duration, LONGEST_HOLD)
+
+    def hold_picture(self, until: float) -> None:
+        """Keep the last picture on show, in place of frames that are not decoded."""
+        self._shown_until = max(self._shown_until, until)
+
+    def add_phrase(self, phrase: Phrase) -> None:
+        self._phrases.append(phrase)
+
+    def extend(self, time: float) -> None:
+        """Note that the source lasts until `time`, though nothing that was decoded shows it."""
+        self._lasts = max(self._lasts, time)
+
+    def closed(self) -> Iterator[Second | Gap]:
+        """Give the seconds that have closed since the last call."""
+        lead = max(self._sound_until, self._shown_from)
+        sound = max(self._sound_until, lead - self._sound_patience) if self.expect_sound else lead
+        picture = max(self._shown_from + TOLERANCE, lead - self._picture_patience) if self.expect_picture else lead
+        return self._cut(math.floor(min(sound, picture)))
+
+    def finish(self) -> Iterator[Second | Gap]:
+        """Give all that is left."""
+        end = max(self.reached, self._lasts)
+        # A sliver past the last whole second is codec padding, and too short to judge.
+        if end % 1 < SHORTEST_SECOND and end >= 1:
+            end = math.floor(end)
+        return self._cut(end)
+
+    def _cut(self, end: float) -> Iterator[Second | Gap]:
+        while self._next < end:
+            if self._shown_from < self._next + 1:
+                self._show_until(min(self._shown_until, self._next + 1))
+            index = self._next
+            if index not in self._drafts:
+                resumes = min([math.floor(end), *self._drafts, *self._showing_after(index)])
+                if resumes - index >= SHORTEST_GAP:
+                    self._next = resumes
+                    yield Gap(index, resumes, "nothing recorded")
+                    continue
+            self._next += 1
+            yield self._second(index, min(index + 1, end), self._drafts.pop(index, _Draft()))
+
+    def _showing_after(self, index: int) -> list[int]:
+        return [math.floor(self._shown_from)] if self._shown_from > index else []
+
+    def _show_until(self, end: float) -> None:
+        """Hand the picture on show to every instant from its start until `end`."""
+        if self._shown is None:
+            return
+        for index in range(max(math.floor(self._shown_from), self._next), math.ceil(end - TOLERANCE)):
+            draft = self._drafts[index]
+            # The second may end before its middle, or its pictures begin after it.
+            if self._needs.picture and (draft.picture is None or self._shown_from <= index + 0.5 + TOLERANCE):
+                draft.picture = self._shown
+            for instant in self._instants if self._needs.frame_rates else ():
+                if self._shown_from <= index + instant + TOLERANCE < end:
+                    if self._shown_grey is None:
+                        self._shown_grey = self._shown.grey(FRAME_WIDTH, FRAME_HEIGHT)
+                    draft.greys[instant] = self._shown_grey
+
+    def _second(self, index: int, end: float, draft: _Draft) -> Second:
+        self._phrases = [phrase for phrase in self._phrases if phrase.end > index]
+        return Second(
+            float(index),
+            float(end),
+            sound=None if draft.sound is None else draft.sound[: max(round((end - index) * SAMPLE_RATE), 1)],
+            picture=draft.picture,
+            frames={rate: _stack(draft.greys, rate) for rate in self._needs.frame_rates if len(draft.greys) > 1},
+            phrases=tuple(phrase for phrase in self._phrases if phrase.start < end),
+        )
+
+
+def _stack(greys: dict[float, Array], rate: int) -> Array:
+    """The frames at `rate`, with the first and last repeated where the second is not covered."""
+    frames = [greys[min(greys)]]
+    for index in range(rate):
+        frames.append(greys.get(index / rate, frames[-1]))
+    return np.stack(frames[1:])
