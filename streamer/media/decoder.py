@@ -139,7 +139,9 @@ class Decoder:
             return
         start = self._clock.place(packet)
         if text := " ".join(" ".join(lines).split()):
-            self._timeline.add_phrase(Phrase(text, start, start + float((packet.duration or 0) * packet.time_base or 1)))
+            self._timeline.add_phrase(
+                Phrase(text, start, start + float((packet.duration or 0) * packet.time_base or 1))
+            )
 
 
 def _decodable(stream: av.stream.Stream | None) -> bool:

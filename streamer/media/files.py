@@ -46,6 +46,9 @@ class FileSource:
     def open(self) -> InputContainer:
         path = Path(self.name)
         try:
+            if path.is_dir():
+                next(path.iterdir(), None)  # fails with the cause if it cannot be listed
+                raise SourceError("this folder holds no video, sound or picture files")
             if path.is_file() and path.stat().st_size == 0:
                 raise SourceError("the file is empty")
             return open_container(f"file:{path}", options=OPTIONS, hwaccel=self._hwaccel)

@@ -36,7 +36,7 @@ class Picture:
     def from_array(cls, pixels: Array, *, order: str = "rgb") -> Picture:
         """From uint8 (height, width, 3) in `order` "rgb" or "bgr", or grey (height, width)."""
         layout = "gray" if pixels.ndim == 2 else f"{order}24"
-        return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout))
+        return cls(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout))  # a copy
 
     @property
     def size(self) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +18,11 @@ SAMPLE_RATE = 16_000
 FRAME_WIDTH, FRAME_HEIGHT = 160, 120
 # Below one step of 16-bit sound: what a muted track decodes to.
 DIGITAL_SILENCE = 2e-5
+
+
+def decibels(mean_square: float) -> float:
+    """A sound level in dB below full scale. Digital silence is -120."""
+    return round(10 * math.log10(max(mean_square, 1e-12)), 1)
 
 
 class Region(NamedTuple):
@@ -84,3 +90,8 @@ class Gap:
     start: float
     end: float
     reason: str
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The start of a gap in a live source. Open events close at once; the Gap follows when its end is known."""

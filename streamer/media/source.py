@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
-from streamer.media.second import Gap, Needs, Second
+from streamer.media.second import Gap, Needs, Outage, Second
 
-Item = Second | Gap | dict[str, Any]
+Item = Second | Gap | Outage | dict[str, Any]
 """What flows from a source to its analysis. A dict is a record for the log."""
 T = TypeVar("T")
 

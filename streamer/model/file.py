@@ -81,7 +81,9 @@ def load_model(name: str | Path) -> Model:
 def _read(archive: zipfile.ZipFile) -> Model:
     unpacked = sum(entry.file_size for entry in archive.infolist())
     if unpacked > MAX_UNPACKED_BYTES or archive.getinfo("model.json").file_size > MAX_JSON_BYTES:
-        raise ModelError(f"it unpacks past the limit of {MAX_UNPACKED_BYTES >> 30} GiB ({MAX_JSON_BYTES >> 20} MiB JSON)")
+        raise ModelError(
+            f"it unpacks past the limit of {MAX_UNPACKED_BYTES >> 30} GiB ({MAX_JSON_BYTES >> 20} MiB JSON)"
+        )
     description = json.loads(archive.read("model.json"), parse_constant=_refuse_constant)
     if description["format"] > FORMAT:
         raise ModelError(f"made by a newer release of streamer (format {description['format']}); upgrade to open it")

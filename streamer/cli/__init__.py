@@ -1,0 +1,58 @@
+"""The command line: a thin module per command, each loaded only when it is called."""
+
+import contextlib
+import importlib
+import logging
+import os
+import sys
+
+import click
+
+from streamer.errors import StreamerError, UsageError
+
+COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"streamer.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (StreamerError, OSError) as error:
+            click.echo(f"streamer: {_describe(error)}", err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+class _AboveProgress(logging.Handler):
+    """Prints messages on stderr without tearing a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        with contextlib.suppress(OSError):
+            tqdm.write(f"streamer: {record.getMessage()}", file=sys.stderr)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="streamer-annotator")
+def main() -> None:
+    """Say what is in a video, a sound file or a camera's stream, and when."""
+    # The matrices here are small. BLAS threads would only spin, on cores that the decoder needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logger = logging.getLogger("streamer")
+    logger.handlers = [_AboveProgress()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

@@ -1,0 +1,52 @@
+"""The options that make up a run's Settings, for every command that annotates."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from streamer.errors import UsageError
+from streamer.settings import Settings, names
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = [
+    click.option("--model", multiple=True, metavar="NAME|PATH", help="Repeatable; later ones win.  [default: general]"),
+    click.option("--concepts", multiple=True, metavar="A,B", help="Look only for these."),
+    click.option("--threshold", multiple=True, metavar="0.6|dog=0.8", help="For all concepts or one; repeatable."),
+    click.option("--pad", default=3.0, show_default=True, help="Seconds added at both ends of a detection."),
+    click.option("--gap", default=3.0, show_default=True, help="Events closer than this many seconds are merged."),
+    click.option("--moving", multiple=True, metavar="A,B", help="Count these concepts only while they move."),
+    click.option("--sounds", multiple=True, metavar="A,B", help="Also report these of YAMNet's 521 sounds."),
+    click.option("--keywords", multiple=True, metavar="A,B", help="Also report these words when they are said."),
+    click.option("--speech", metavar="NAME|FOLDER", help="Transcribe with this Vosk model."),
+    click.option("--subtitles", metavar="FILE", help="An .srt or .vtt file to read along."),
+    click.option("--duration", type=float, metavar="SECONDS", help="Stop after this much of each source."),
+    click.option("--fast", is_flag=True, help="Key frames and sound only; no motion."),
+    click.option("--every-frame", is_flag=True, help="Decode a file's still stretches too."),
+    click.option("--offline", is_flag=True, help="Never download a network."),
+    click.option("--hwaccel", metavar="KIND", help="Decode on hardware: cuda, vaapi, videotoolbox, d3d11va..."),
+    click.option("--provider", metavar="NAME", help="Run the networks on this ONNX Runtime provider."),
+]
+
+
+def settings_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
+    """Remove from a command's `options` those that `settings_options` added, and make Settings of them."""
+    given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings) if field.name != "scores"}
+    thresholds = dict(_threshold(entry) for entry in names(given["threshold"]))
+    return Settings(**given | {"model": given["model"] or "general", "threshold": thresholds, "scores": scores})
+
+
+def _threshold(entry: str) -> tuple[str, float]:
+    concept, _, value = entry.rpartition("=")
+    try:
+        return concept.strip(), float(value)
+    except ValueError:
+        raise UsageError(f"--threshold takes a number such as 0.6, or dog=0.8, not {entry!r}") from None

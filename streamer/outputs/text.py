@@ -1,0 +1,53 @@
+"""Records as lines for people to read."""
+
+from typing import TextIO
+
+from tqdm import tqdm
+
+from streamer.events.records import Record
+from streamer.outputs.sink import Sink
+
+
+class TextLines(Sink):
+    """A line per event. For live sources, also a line when an event begins, and the source's name on each."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._live: set[str] = set()
+
+    def write(self, record: Record) -> None:
+        source = record["source"]
+        if record["type"] == "source" and record["live"]:
+            self._live.add(source)
+        if line := _line(record, source in self._live):
+            prefix = f"{source}: " if source in self._live else "" if record["type"] == "source" else "  "
+            # A file's name or a subtitle may hold codes that a terminal would obey.
+            tqdm.write("".join(c if c.isprintable() else "?" for c in prefix + line), file=self._stream)
+            self._stream.flush()
+
+
+def clock(seconds: float) -> str:
+    """75.5 as 1:15.5, and 3600 as 1:00:00.0."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _line(record: Record, live: bool) -> str | None:
+    span = f"{clock(record['start']):>7} - {clock(record['end']):>7}" if {"start", "end"} <= record.keys() else ""
+    match record["type"]:
+        case "source":
+            return "watching" if live else record["source"]
+        case "start" if live:
+            return f"{clock(record['start']):>7} - {'...':>7}  {record['concept']:<17} {record['score']:.2f}"
+        case "end":
+            views = ", ".join(f"{medium} {score:.2f}" for medium, score in record["views"].items())
+            return f"{span}  {record['concept']:<17} {record['score']:.2f}  ({views})"
+        case "speech":
+            return f'{span}  "{record["text"]}"'
+        case "gap":
+            return f"{span}  gap: {record['reason']}"
+        case "summary":
+            count = {0: "no events", 1: "1 event"}.get(record["events"], f"{record['events']} events")
+            return f"{count} in {clock(record['analysed'])}" + ("" if record["complete"] else " (incomplete)")
+    return None
