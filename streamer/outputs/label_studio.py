@@ -1,0 +1,61 @@
+"""Events as Label Studio tasks with predictions. docs/exports.md has the labelling interface that they fit."""
+
+import math
+from pathlib import Path
+from typing import TextIO
+from urllib.parse import quote
+
+from streamer.events.records import Record
+from streamer.outputs.array import JsonArray
+from streamer.outputs.events import SourceEvents
+
+# Label Studio's frames are ticks of the rate that it is told, whatever the video's own.
+FRAME_RATE = 10
+
+
+class LabelStudioTasks(JsonArray):
+    """A task per file. Regions are the detected spans, since padding would be learnt as part of the concept."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(stream)
+        self._sources = SourceEvents()
+
+    def write(self, record: Record) -> None:
+        if finished := self._sources.take(record):
+            self._append(_task(finished.header, finished.events))
+
+
+def _task(header: Record, events: list[Record]) -> Record:
+    path = Path(header["source"]).absolute()
+    served = path.relative_to(Path.cwd() if path.is_relative_to(Path.cwd()) else path.anchor)
+    prediction = {
+        "model_version": "+".join(model["name"] for model in header["models"]),
+        "result": [_region(event, on_waveform=header["sound"]) for event in events],
+    }
+    if events:
+        prediction["score"] = min(event["score"] for event in events)
+    data = {
+        "video": "/data/local-files/?d=" + quote(served.as_posix(), errors="surrogateescape"),
+        "path": str(path),
+        "frame_rate": FRAME_RATE,
+        "found": ";".join(sorted({event["concept"] for event in events})),
+    }
+    return {"data": data, "predictions": [prediction]}
+
+
+def _region(event: Record, *, on_waveform: bool) -> Record:
+    """Spans in seconds need a waveform to lie on, so a silent video's are in frames, counted from 1."""
+    start, end = event["detected"]
+    if on_waveform:
+        kind, target, span = "labels", "audio", {"start": start, "end": end, "channel": 0}
+    else:
+        frames = {"start": math.floor(start * FRAME_RATE) + 1, "end": math.ceil(end * FRAME_RATE)}
+        kind, target, span = "timelinelabels", "video", {"ranges": [frames]}
+    return {
+        "id": f"event-{event['id']}",
+        "type": kind,
+        "from_name": "label",
+        "to_name": target,
+        "score": event["score"],
+        "value": {**span, kind: [event["concept"]]},
+    }
