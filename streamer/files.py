@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 import platformdirs
 
@@ -23,3 +24,8 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def open_text(path: Path) -> TextIO:
+    """Open a text file for writing. A file name that is not valid Unicode is written with escapes."""
+    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")

@@ -24,30 +24,31 @@ def run(
     source: Source, plan: Plan, *, stop: threading.Event | None = None, observers: Iterable[Observer] = ()
 ) -> Generator[Record, None, None]:
     """Give one source's records. A failure of the source becomes an `error` record. Setting `stop` ends it early."""
+    stop = stop or threading.Event()
     analysis = Analysis(plan, source.name, source.facts, live=source.live)
     # A live source has its own thread, and a queue that sheds work where this one would wait.
-    items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD)
-    begun = stopped = False
-    problem = None
+    items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop)
+    begun = timed_out = False
     try:
         with contextlib.closing(items):  # type: ignore[type-var]
             first = [] if source.live else list(itertools.islice(items, 1))  # a file's facts are known once it is open
             yield analysis.header()
             begun = True
-            for item, last in _within(itertools.chain(first, items), plan.settings.duration):
+            for item, timed_out in _within(itertools.chain(first, items), plan.settings.duration):
                 yield from analysis.push(item)
                 for observe in observers:
                     observe(source, item, analysis)
-                if stopped := last or (not source.live and stop is not None and stop.is_set()):
-                    problem = None if last else "stopped before the end"
+                if timed_out:
                     break
-            else:
-                problem, stopped = source.facts.problem, source.live and stop is not None and stop.is_set()
+        if source.live:
+            problem = source.facts.problem
+        else:  # what the reader met beyond `duration` is of no concern
+            problem = None if timed_out else "stopped before the end" if stop.is_set() else source.facts.problem
     except SourceError as error:
         problem = str(error)
         yield error_record(source.name, problem)
     if begun:
-        yield from analysis.finish(stopped=stopped, problem=problem)
+        yield from analysis.finish(stopped=timed_out or stop.is_set(), problem=problem)
 
 
 def _within(items: Iterator[Item], duration: float | None) -> Iterator[tuple[Item, bool]]:

@@ -46,7 +46,9 @@ def gap_record(start: float, end: float, reason: str) -> Record:
 
 def scores_record(window: Window, end: float) -> Record:
     scores = {name: float(f"{score.probability:.6g}") for name, score in window.scores.items()}
-    return {"type": "scores", "start": _time(window.start), "end": _time(end), "scores": scores}
+    record = {"type": "scores", "start": _time(window.start), "end": _time(end), "scores": scores}
+    regions = {name: _region(score)["region"] for name, score in window.scores.items() if score.region}
+    return record | {"regions": regions} if regions else record
 
 
 def error_record(source: str, message: str) -> Record:

@@ -1,6 +1,8 @@
 """Turns a container's timestamps, which may start anywhere, jump or be absent, into one rising timeline."""
 
 import av
+from av.container import InputContainer
+from av.format import Flags
 
 # Interleaving and rounding move timestamps by less than these; a joined recording or a stepping clock, by more.
 LARGEST_STEP_BACK = 0.5
@@ -58,3 +60,10 @@ class Clock:
             offset = self._offset = self.reached - stamp
         self._offsets[index] = offset
         return offset
+
+
+def clock_for(container: InputContainer) -> Clock:
+    """The clock of a file, which counts from its start. Only formats that allow for jumps are taken to have them."""
+    jumps = container.format.flags & Flags.ts_discont.value
+    origin = None if container.start_time is None else container.start_time / av.time_base
+    return Clock(origin=origin, largest_step=LARGEST_STEP_AHEAD if jumps else None)

@@ -7,6 +7,7 @@ from collections import Counter
 import av
 import numpy as np
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 
 from streamer.media.clock import Clock
 from streamer.media.container import choose_streams
@@ -48,7 +49,7 @@ class Decoder:
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
         self._instants = [*instants(needs), *(1 + instant for instant in instants(needs)[:1])]
         self._times_are_exact = container.format.name not in GUESSED_TIMES
-        self._turns = {0: 0}
+        self._turns: dict[int, int] = {}
         self._shown_at, self._shown_for = -math.inf, 0.0
         timeline.expect_picture, timeline.expect_sound = self.video is not None, self.audio is not None
         if self.video is not None:
@@ -112,15 +113,12 @@ class Decoder:
             self._shown_at = follows if stamp is None else stamp * self._tick
             self._shown_for = frame.duration * self._tick or self._shown_for or 0.04
             self.damaged["video"] += frame.is_corrupt
-            picture = Picture(frame, self._upright(frame), self._pixel_aspect, self._ignored)
-            self._timeline.add_picture(picture, self._shown_at, self._shown_for)
+            self._timeline.add_picture(self._picture(frame), self._shown_at, self._shown_for)
 
-    def _upright(self, frame: av.VideoFrame) -> int:
+    def _picture(self, frame: av.VideoFrame) -> Picture:
         if frame.rotation not in self._turns:
-            # The angle alone takes a mirrored picture for an upside-down one, so see where its axes point.
-            matrix = np.frombuffer(bytes(frame.side_data["DISPLAYMATRIX"]), np.int32)  # type: ignore[call-overload]
-            self._turns[frame.rotation] = round(math.atan2(-matrix[1], matrix[4]) / (math.pi / 2)) % 4
-        return self._turns[frame.rotation]
+            self._turns[frame.rotation] = quarter_turns(frame)
+        return Picture(frame, self._turns[frame.rotation], self._pixel_aspect, self._ignored)
 
     def _decode_audio(self, packet: av.Packet | None) -> None:
         for frame in self._frames(self.audio, packet):
@@ -142,6 +140,16 @@ class Decoder:
             self._timeline.add_phrase(
                 Phrase(text, start, start + float((packet.duration or 0) * packet.time_base or 1))
             )
+
+
+def quarter_turns(frame: av.VideoFrame) -> int:
+    """How often `frame` is turned anticlockwise to stand upright."""
+    side_data = SideDataContainer(frame).get("DISPLAYMATRIX")  # frame.side_data would tie the frame into a cycle
+    if side_data is None:
+        return 0
+    # frame.rotation takes a mirrored picture for an upside-down one, so see which way the matrix points down.
+    matrix = np.frombuffer(bytes(side_data), np.int32)  # type: ignore[call-overload]
+    return round(math.atan2(-matrix[1], matrix[4]) / (math.pi / 2)) % 4
 
 
 def _decodable(stream: av.stream.Stream | None) -> bool:

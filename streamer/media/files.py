@@ -7,12 +7,12 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.format import Flags
 
 from streamer.errors import SourceError
-from streamer.media.clock import LARGEST_STEP_AHEAD, Clock
+from streamer.media.clock import clock_for
 from streamer.media.container import MAX_PIXELS, Streams, open_container
 from streamer.media.decoder import Decoder
+from streamer.media.reading import Reading
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.skipping import Skipper
 from streamer.media.source import Facts
@@ -20,9 +20,6 @@ from streamer.media.timeline import Timeline
 
 # A playlist in a file's clothing must not make FFmpeg reach for the network; nor is "%d" in a name a pattern.
 OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
-# Formats that state their length, where others leave FFmpeg to guess it from the bit rate.
-STATED_LENGTH = frozenset({"mov", "matroska", "avi", "flv", "asf", "flac", "mxf", "caf", "aiff"})
-READ_ERRORS_IN_A_ROW = 50
 TOLERABLE_DAMAGE = 0.2
 
 
@@ -34,8 +31,17 @@ class FileSource:
 
     live = False
 
-    def __init__(self, path: str | Path, *, fast: bool = False, skim: bool = False, hwaccel: str | None = None) -> None:
-        self.name = str(path)
+    def __init__(
+        self,
+        path: str | Path,
+        *,
+        name: str | None = None,
+        fast: bool = False,
+        skim: bool = False,
+        hwaccel: str | None = None,
+    ) -> None:
+        self.path = Path(path)
+        self.name = name or str(path)
         self.facts = Facts()
         self._fast, self._skim, self._hwaccel = fast, skim, hwaccel
 
@@ -44,7 +50,7 @@ class FileSource:
             yield from self._decode(container, needs)
 
     def open(self) -> InputContainer:
-        path = Path(self.name)
+        path = self.path
         try:
             if path.is_dir():
                 next(path.iterdir(), None)  # fails with the cause if it cannot be listed
@@ -58,14 +64,12 @@ class FileSource:
             raise SourceError("not a video, sound or picture file, or one whose header or index is missing") from None
 
     def _decode(self, container: InputContainer, needs: Needs) -> Iterator[Second | Gap]:
-        jumps = container.format.flags & Flags.ts_discont.value
-        origin = None if container.start_time is None else container.start_time / av.time_base
-        clock = Clock(origin=origin, largest_step=LARGEST_STEP_AHEAD if jumps else None)
+        clock = clock_for(container)
         timeline = Timeline(needs)
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
         skipper = Skipper(decoder, fast=self._fast, skim=self._skim)
-        reading = _Reading(container)
+        reading = Reading(container)
         for packet in reading:
             decoder.retime(packet)
             for _ in skipper.take(packet):
@@ -86,46 +90,6 @@ class FileSource:
         else:
             timeline.extend(clock.reached)
             yield from timeline.finish()
-
-
-class _Reading:
-    """A container's packets, read past damage, and whether they came to what its header promised."""
-
-    def __init__(self, container: InputContainer) -> None:
-        self.packets = self.errors = 0
-        self._container = container
-        self._reached = 0.0
-        self._broke_off = False
-
-    def __iter__(self) -> Iterator[av.Packet]:
-        ticks = [float(stream.time_base or 0) for stream in self._container.streams]
-        failures = 0
-        while failures < READ_ERRORS_IN_A_ROW:
-            try:
-                for packet in self._container.demux():
-                    if packet.size:
-                        self.packets, failures, self._broke_off = self.packets + 1, 0, packet.is_corrupt
-                        end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
-                        self._reached = max(self._reached, end * ticks[packet.stream_index])
-                        yield packet
-                return
-            except IndexError:  # PyAV's last step, when a stream appeared that the header did not list
-                return
-            except av.FFmpegError:
-                self.errors, failures, self._broke_off = self.errors + (not failures), failures + 1, True
-
-    def shortfall(self) -> str | None:
-        container = self._container
-        name = container.format.name.partition(",")[0]
-        # An MP3 states its length in the same header that gives its encoder's delay.
-        if name not in STATED_LENGTH and not (name == "mp3" and container.start_time):
-            return None
-        stated = (container.duration or 0) / av.time_base
-        if name == "avi":  # FFmpeg shortens an AVI's duration to match its size, but keeps the header's frame count
-            stated = max([stated, *(float(s.frames * (s.time_base or 0)) for s in container.streams.video)])
-        if self._reached < stated - 1.0 or (self._broke_off and self._reached < stated):
-            return f"the file ends early, at {self._reached:.1f} s of {stated:.1f} s"
-        return None
 
 
 def _lacks_decoder(streams: Streams) -> bool:

@@ -19,20 +19,21 @@ def media_in(folder: Path) -> list[Path]:
     A subfolder that cannot be listed is given as it is, so that reading it fails where the user will see it.
     """
     found: list[Path] = []
+    failures: list[OSError] = []
     seen = set()
-    for parent, folders, files in os.walk(folder, onerror=lambda e: found.append(Path(e.filename)), followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=failures.append, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         found += filter(_is_media, (Path(parent, name) for name in files))
-    return sorted(found)
+    return sorted(found + [Path(failure.filename) for failure in failures])
 
 
 def matches(pattern: str) -> list[Path]:
     """The media files that a pattern with `*`, `?` or `**` matches, for shells that leave it unexpanded."""
-    return sorted(filter(_is_media, map(Path, glob.glob(pattern, recursive=True))))  # noqa: PTH207
+    return sorted(filter(_is_media, map(Path, glob.glob(pattern, recursive=True))))
 
 
 def _is_media(path: Path) -> bool:

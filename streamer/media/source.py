@@ -13,6 +13,7 @@ from streamer.media.second import Gap, Needs, Outage, Second
 Item = Second | Gap | Outage | dict[str, Any]
 """What flows from a source to its analysis. A dict is a record for the log."""
 T = TypeVar("T")
+STOP_POLL_SECONDS = 0.2
 
 
 @dataclass
@@ -39,8 +40,11 @@ class Source(Protocol):
         ...
 
 
-def ahead(items: Iterator[T], limit: int) -> Generator[T, None, None]:
-    """Run `items` on a thread of its own, at most `limit` ahead of the reader. It is also closed on that thread."""
+def ahead(items: Iterator[T], limit: int, stop: threading.Event | None = None) -> Generator[T, None, None]:
+    """Run `items` on a thread of its own, at most `limit` ahead of the reader. It is also closed on that thread.
+
+    Setting `stop` ends the reader's wait, even if `items` is blocked.
+    """
     ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(limit)
     abandoned = threading.Event()
 
@@ -61,7 +65,13 @@ def ahead(items: Iterator[T], limit: int) -> Generator[T, None, None]:
     thread = threading.Thread(target=produce, name="streamer-reader", daemon=True)
     thread.start()
     try:
-        while (entry := ready.get()) is not None:
+        while not (stop and stop.is_set()):
+            try:
+                entry = ready.get(timeout=STOP_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if entry is None:
+                return
             if isinstance(entry, BaseException):
                 raise entry
             yield entry[0]
@@ -70,4 +80,4 @@ def ahead(items: Iterator[T], limit: int) -> Generator[T, None, None]:
         with contextlib.suppress(queue.Empty):
             while True:
                 ready.get_nowait()
-        thread.join(timeout=1.0)  # longer only if a read is blocked
+        thread.join(timeout=0.5)  # longer only if a read is blocked
