@@ -4,6 +4,8 @@ Frames are compared by their gradients, in small overlapping patches. Added ligh
 change of exposure only scales them, so what remains after the best scale is a change of structure.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from streamer.kernels import kernel
@@ -18,8 +20,9 @@ PATCHES = ROWS * COLUMNS
 # Energies are mean squares of grey-level differences.
 FLAT = 0.1
 FAINTEST_CHANGE = 12.0
-LOUDEST_NOISE = 60.0
-NOISE_MARGIN = 5.0
+USUAL_NOISE, LOUDEST_NOISE = 25.0, 300.0
+NOISE_PER_GRAIN = 10.0
+NOISE_MARGIN = 4.0
 # Compression and vibration disturb a patch in proportion to its contrast.
 CONTRAST_MARGIN, RELIT_CONTRAST_MARGIN = 0.05, 0.12
 SHADE_GAIN, RELIT_GAIN = 1.4, 50.0
@@ -27,18 +30,23 @@ RELIT_LEVELS = 2.5
 RELIT_MOST_CHANGED = 0.2
 
 
-def shrink(frame: Array) -> Array:
-    """A frame at half its size, as float32, which halves its noise."""
+class Shrunk(NamedTuple):
+    """A frame at half its size, which halves its noise, and the energy of the finest detail that it had."""
+
+    pixels: Array
+    grain: float
+
+
+def shrink(frame: Array) -> Shrunk:
     small = np.empty((FRAME_HEIGHT // 2, FRAME_WIDTH // 2), np.float32)
-    _halve(np.require(frame, np.uint8, "CW"), small)
-    return small
+    return Shrunk(small, _halve(np.require(frame, np.uint8, "CW"), small))
 
 
-def compare(pairs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+def compare(pairs: list[tuple[Shrunk, Shrunk]]) -> tuple[Array, Array]:
     """For pairs of shrunk frames, the patches that changed and those with any texture: bool (pairs, ROWS, COLUMNS)."""
     moments = np.empty((len(pairs), 4, ROWS, COLUMNS), np.float32)
     for (earlier, later), out in zip(pairs, moments, strict=True):
-        _patch_moments(earlier, later, out, np.empty((4, earlier.shape[1] - 2), np.float32))
+        _patch_moments(earlier.pixels, later.pixels, out, np.empty((4, FRAME_WIDTH // 2 - 2), np.float32))
     before, after, shared, brightening = moments.reshape(-1, 4, PATCHES).swapaxes(0, 1)
 
     relit = np.abs(np.sort(brightening[:, ::3])[:, PATCHES // 6, None]) > RELIT_LEVELS
@@ -48,25 +56,34 @@ def compare(pairs: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     contrast = before + after
 
     margin = np.where(relit, RELIT_CONTRAST_MARGIN, CONTRAST_MARGIN).astype(np.float32)
-    floor = FAINTEST_CHANGE + NOISE_MARGIN * _noise(residual, contrast)
+    grain = np.array([max(earlier.grain, later.grain) for earlier, later in pairs], np.float32)
+    floor = FAINTEST_CHANGE + NOISE_MARGIN * _noise(residual, contrast, grain)
     changed = residual > floor + margin * contrast / 2
     # A switch to infrared changes which surfaces are bright, and so the structure of everything at once.
     changed &= ~(relit & (changed.sum(axis=1, keepdims=True) > RELIT_MOST_CHANGED * PATCHES))
     return changed.reshape(-1, ROWS, COLUMNS), (contrast > 2 * floor).reshape(-1, ROWS, COLUMNS)
 
 
-def _noise(residual: Array, contrast: Array) -> Array:
+def _noise(residual: Array, contrast: Array, grain: Array) -> Array:
     """The median residual of each pair, leaving out black bars and burnt-out sky, which have no noise."""
-    flat = np.minimum((contrast < FLAT).sum(axis=1, keepdims=True), PATCHES * 2 // 3)
-    return np.minimum(np.take_along_axis(np.sort(residual), (PATCHES + flat) // 2, axis=1), LOUDEST_NOISE)
+    flat = np.minimum((contrast < FLAT).sum(axis=1, keepdims=True), PATCHES * 5 // 6)
+    median = np.take_along_axis(np.sort(residual), (PATCHES + flat) // 2, axis=1)
+    # A moving camera raises the median too, but only noise makes the frame grainy.
+    return np.minimum(median, (NOISE_PER_GRAIN * grain[:, None]).clip(USUAL_NOISE, LOUDEST_NOISE))
 
 
 @kernel
-def _halve(frame: Array, small: Array) -> None:
+def _halve(frame: Array, small: Array) -> float:
+    """Fill `small` with the means of 2x2 pixels, and return the mean square of their chequered part."""
+    grain = np.float32(0)
     for y in range(small.shape[0]):
         upper, lower, out = frame[2 * y], frame[2 * y + 1], small[y]
         for x in range(len(out)):
-            out[x] = np.float32(0.25) * np.float32(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1])
+            falling = np.float32(0.25) * np.float32(upper[2 * x] + lower[2 * x + 1])
+            rising = np.float32(0.25) * np.float32(upper[2 * x + 1] + lower[2 * x])
+            out[x] = falling + rising
+            grain += (falling - rising) * (falling - rising)
+    return float(grain / small.size)
 
 
 @kernel

@@ -23,7 +23,7 @@ class Corners(View, kind="corners"):
     scales: tuple[tuple[int, float], ...] = ((1, 1.0), (2, 1.0), (2, 2.0))
     """Standard deviations in space (whole pixels of the 160x120 frame) and in time (frames)."""
     k: float = 0.0005
-    threshold: float = 0.01
+    threshold: float = 30.0
     """The least response, det - k trace^3, of gradients in grey levels."""
     most: int = 12
     """The most points for a frame and scale, which bounds the work."""

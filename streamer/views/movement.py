@@ -14,7 +14,7 @@ import numpy as np
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Region, Second
 from streamer.parts import Array
 from streamer.views.base import Describe, Medium, Runtime, View
-from streamer.views.change import COLUMNS, PATCHES, ROWS, STRIDE, compare, shrink
+from streamer.views.change import COLUMNS, PATCHES, ROWS, STRIDE, Shrunk, compare, shrink
 
 RATE = 10
 # In frames. Twice the lag is under a second, so that a clock ticks at most once within it.
@@ -44,7 +44,7 @@ class Movement(View, kind="movement"):
 @dataclass
 class _Frame:
     tick: int
-    pixels: Array
+    shrunk: Shrunk
     changed: Array | None = None
     """The patches that differ from the frame LAG or more ticks earlier, if there was one."""
 
@@ -78,7 +78,7 @@ class _Watcher:
 
     def _measure(self, pairs: list[tuple[_Frame, _Frame]], middle: int) -> tuple[float, Region]:
         shown, last = self._on_show(middle) or self._frames[0], self._frames[-1]
-        changes, textured = compare([(a.pixels, b.pixels) for a, b in [*pairs, (shown, last)]])
+        changes, textured = compare([(a.shrunk, b.shrunk) for a, b in [*pairs, (shown, last)]])
         changes &= ~self._overlay(changes.any(axis=0))
         counts = []
         for (earlier, later), changed in zip(pairs, changes, strict=False):
@@ -86,7 +86,7 @@ class _Watcher:
             if earlier.changed is not None:
                 count = np.count_nonzero(earlier.changed & changed)
                 # Among frames this far apart, a clock too changes every time. Only size tells it from a subject.
-                sparse = later.tick - earlier.tick > LAG + 1
+                sparse = later.tick - earlier.tick > LAG + 2
                 counts.append(count if count >= (LARGEST_OVERLAY if sparse else SMALLEST_SUBJECT) else 0)
         # A flash or a damaged frame disturbs one or two of ten.
         count = sorted(counts)[(len(counts) - 1) * 7 // 9] if counts else 0
@@ -134,7 +134,7 @@ class _Blob(NamedTuple):
             return both.width <= 3 * both.height
         if max(self.height, other.height) <= SLIVER and both.width <= min(self.width, other.width) + 2:
             return both.height <= 3 * both.width
-        return both.width <= self.width + other.width + 1 and both.height <= self.height + other.height + 1
+        return both.width <= self.width + other.width + 2 and both.height <= self.height + other.height + 2
 
 
 def _main_subject(moving: Array, textured: Array) -> Region:
@@ -157,7 +157,7 @@ def _main_subject(moving: Array, textured: Array) -> Region:
 def _span(first: int, stop: int, patches: int, pixels: int) -> tuple[float, float]:
     """A run of patches as fractions of the picture, whose very edge the outermost ones stand for."""
     step = STRIDE / pixels
-    return (first + 1.25) * step if first else 0.0, (stop + 0.75) * step if stop < patches else 1.0
+    return (first + 1.5) * step if first else 0.0, (stop + 0.5) * step if stop < patches else 1.0
 
 
 def _blobs(moving: Array, left: int, top: int) -> Iterator[_Blob]:
