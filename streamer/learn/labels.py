@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from streamer.errors import unknown
+from streamer.learn.label_studio import read_label_studio
 from streamer.learn.table import MAX_ROWS, LabelsError, parse_time, read_table
+from streamer.media.paths import media_in
 from streamer.names import RESERVED, slug
 
 log = logging.getLogger(__name__)
@@ -60,7 +62,8 @@ def read_labels(path: str | Path) -> list[Row]:
     if (path / "labels.csv").is_file():
         path = path / "labels.csv"
         log.info("reading %s", path)
-    rows = _read_folder(path) if path.is_dir() else parse_rows(read_table(path), path.parent)
+    read = read_label_studio if path.suffix.lower() == ".json" else read_table
+    rows = _read_folder(path) if path.is_dir() else parse_rows(read(path), path.parent)
     if not rows:
         raise LabelsError(f"{path}: holds no examples")
     _check_splits(rows)
@@ -152,9 +155,7 @@ def _read_folder(folder: Path) -> list[Row]:
 
 
 def _folder_table(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    from streamer.media.finding import media_files
-
-    for count, path in enumerate(media_files(folder)):
+    for count, path in enumerate(media_in(folder)):
         if count >= MAX_ROWS:
             raise LabelsError(f"{folder}: more than the limit of {MAX_ROWS:,} files")
         top, *below = path.relative_to(folder).parts

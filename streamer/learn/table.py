@@ -32,10 +32,10 @@ class LabelsError(StreamerError):
 def read_table(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's name, as in "labels.csv, row 7", and its filled cells by column. Times get a decimal point."""
     text = read_text(path)
-    delimiter = _find_delimiter(path, text)
-    records = _records(path, text, delimiter)
-    header = next(cells for _, cells in records if _is_header(cells))
-    columns = _columns(path, header)
+    delimiter, place, columns = layout(path, text)
+    records = itertools.islice(_records(path, text, delimiter), place, None)
+    _, header = next(records)
+    _check_columns(path, header, columns)
     for count, (where, cells) in enumerate(records):
         if count >= MAX_ROWS:
             raise LabelsError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
@@ -79,26 +79,22 @@ def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[
         raise LabelsError(f"{path}, row {number + 1}: {error}; is a quote left open?") from None
 
 
-def _is_header(cells: list[str]) -> bool:
-    names = [ALIASES.get(slug(cell), slug(cell)) for cell in cells]
-    return "path" in names and ("labels" in names or "absent" in names)
-
-
-def _find_delimiter(path: Path, text: str) -> str:
+def layout(path: Path, text: str) -> tuple[str, int, list[str]]:
+    """The delimiter, how many records come before the header, and the header's columns under their usual names."""
     top = "".join(itertools.islice(io.StringIO(text), MAX_TITLE_LINES))[:100_000]
     for delimiter in ",;\t|":
-        if any(_is_header(cells) for _, cells in _records(path, top, delimiter)):
-            return delimiter
+        for place, (_, cells) in enumerate(_records(path, top, delimiter)):
+            columns = [ALIASES.get(slug(cell), slug(cell)) for cell in cells]
+            if "path" in columns and ("labels" in columns or "absent" in columns):
+                return delimiter, place, columns
     first = top.strip().partition("\n")[0][:60]
     raise LabelsError(f"{path}: no header row with the columns 'path' and 'labels'; the file begins {first!r}")
 
 
-def _columns(path: Path, header: list[str]) -> list[str]:
-    columns = [ALIASES.get(slug(cell), slug(cell)) for cell in header]
+def _check_columns(path: Path, header: list[str], columns: list[str]) -> None:
     absent = [column for column in COLUMNS if column not in columns]
     for cell, column in zip(header, columns, strict=True):
         if column in COLUMNS and columns.count(column) > 1:
             raise LabelsError(f"{path}: two columns are called {column!r}")
         if column not in COLUMNS and (nearest := difflib.get_close_matches(column, absent, n=1, cutoff=0.8)):
             log.warning("%s: the column %r is ignored; did you mean %r?", path, cell, nearest[0])
-    return columns

@@ -31,9 +31,12 @@ class Track:
         if cascade and self._gate:
             strong = self._model.views[cascade.strong]
             cheap = self._model.views[cascade.cheap].encoder.window([self._slices[cascade.cheap][-1]])
+            answer = None
             if cheap is not None:
-                cheap = self._gate.strong(cheap, lambda: self._describe(strong, second), hurried=second.hurried)
-            self._add(cascade.strong, cheap)
+                answer = self._gate.strong(
+                    cheap, lambda: self._describe(strong, second), start=second.start, hurried=second.hurried
+                )
+            self._add(cascade.strong, answer)
         self._features.clear()
 
     def votes(self, concept: Concept) -> dict[str, Array]:
