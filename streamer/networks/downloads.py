@@ -12,6 +12,7 @@ from streamer.files import cache_folder, replacing
 log = logging.getLogger(__name__)
 
 FOLDER_VARIABLE = "STREAMER_NETWORKS"
+HUB_FILE = "model.safetensors"
 TIMEOUT = 30
 
 
@@ -78,20 +79,22 @@ class HubWeights(Download):
     """The weights of a Hugging Face repository at one revision. They share the hub's own cache and settings."""
 
     def __init__(self, repository: str, revision: str, sha256: str, megabytes: int) -> None:
-        url = f"https://huggingface.co/{repository}/resolve/{revision}/model.safetensors"
+        url = f"https://huggingface.co/{repository}/resolve/{revision}/{HUB_FILE}"
         super().__init__(f"{repository.partition('/')[2]}.safetensors", url, sha256, megabytes)
         self._repository, self._revision = repository, revision
 
     def _cached(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        path = try_to_load_from_cache(self._repository, "model.safetensors", revision=self._revision)
-        return Path(path) if isinstance(path, str) else None
+        path = try_to_load_from_cache(self._repository, HUB_FILE, revision=self._revision)
+        return Path(path).resolve() if isinstance(path, str) else None
 
     def _retrieve(self) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-        return Path(hf_hub_download(self._repository, "model.safetensors", revision=self._revision))
+        # Without a connection this fails at once, where the download would retry, loudly, for half a minute.
+        get_hf_file_metadata(hf_hub_url(self._repository, HUB_FILE, revision=self._revision))
+        return Path(hf_hub_download(self._repository, HUB_FILE, revision=self._revision))
 
 
 def _digest(path: Path) -> str:

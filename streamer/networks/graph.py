@@ -1,5 +1,6 @@
 """Writes the ONNX graph of a network that turns one picture into one embedding."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from streamer.parts import Array
 PICTURE = "picture"
 IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
+BATCH_NORM_EPSILON = 1e-5
 
 
 class Graph:
@@ -46,3 +48,10 @@ class Graph:
         array = value.astype(np.float32) if value.dtype == np.float64 else value
         self._constants.append(numpy_helper.from_array(np.asarray(array), f"constant_{len(self._constants)}"))
         return self._constants[-1].name
+
+
+def fold_norm(weights: Mapping[str, Array], layer: str, norm: str) -> tuple[Array, Array]:
+    """The kernel and bias of a convolution together with the batch normalisation that follows it."""
+    gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
+    bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain
+    return weights[f"{layer}.weight"] * gain.reshape(-1, 1, 1, 1), bias

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from streamer.networks.graph import Graph
+from streamer.networks.graph import Graph, fold_norm
 from streamer.parts import Array
 
 # For stages 1 to 5: the number of blocks, the first block's stride, and the activation.
 STAGES = [(2, 2, "Relu"), (3, 2, "Relu"), (4, 2, "HardSwish"), (2, 1, "HardSwish"), (3, 2, "HardSwish")]
-NORM_EPSILON = 1e-5
 
 
 def convert(weights: Mapping[str, Array]) -> bytes:
@@ -42,15 +41,10 @@ class _Layers:
         return self.convolve(x, f"{block}.conv_pwl", f"{block}.bn3")
 
     def convolve(self, x: str, layer: str, norm: str, stride: int = 1) -> str:
-        """A convolution with the batch normalisation that follows it folded in."""
-        kernel = self._weights[f"{layer}.weight"]
-        gain, shift, mean, variance = (
-            self._weights[f"{norm}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
-        )
-        gain = gain / np.sqrt(variance + NORM_EPSILON)
+        kernel, bias = fold_norm(self._weights, layer, norm)
         outputs, inputs, side, _ = kernel.shape
         geometry = {"strides": [stride] * 2, "pads": [side // 2] * 4, "group": outputs if inputs == 1 else 1}
-        return self.graph("Conv", x, kernel * gain.reshape(-1, 1, 1, 1), shift - mean * gain, **geometry)
+        return self.graph("Conv", x, kernel, bias, **geometry)
 
     def pool(self, x: str) -> str:
         return self.graph("Flatten", self.graph("GlobalAveragePool", x))

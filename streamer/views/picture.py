@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from streamer.media.picture import Picture
+from streamer.media.picture import WHOLE, Picture
 from streamer.media.second import Region, Second
 from streamer.networks.network import DINO, MOBILENET, Network
 from streamer.parts import Array
@@ -14,6 +14,7 @@ from streamer.views.base import Describe, Medium, Runtime, View
 
 MAX_SIDE = 1024
 MAX_ASPECT = 2.4
+CLOSEUP_SCALE = 2 / 3  # a crop holds one subject, which takes fewer pixels to recognise
 BLOCK = 8  # pixels: averaging this many a side hides sensor noise and keeps a small subject
 # The rest are brightness levels, out of 255.
 BLACK = 12
@@ -56,16 +57,17 @@ class Embedding(View):
         return describe
 
     def _pixels(self, picture: Picture) -> Array:
-        pixels = picture.rgb(*self._size(picture))
+        side = self.side * (1 if picture.region == WHOLE else CLOSEUP_SCALE)
+        pixels = picture.rgb(*self._size(picture, side))
         if inside := _inside_bars(pixels):
             picture = picture.crop(inside)
-            pixels = picture.rgb(*self._size(picture))
+            pixels = picture.rgb(*self._size(picture, side))
         return _brightened(pixels)
 
-    def _size(self, picture: Picture) -> tuple[int, int]:
+    def _size(self, picture: Picture, side: float) -> tuple[int, int]:
         width, height = picture.size
         stretch = math.sqrt(min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT))
-        cells = self.side / self.cell
+        cells = side / self.cell
         short = max(round(cells / max(stretch, 1 / stretch)), 1)
         long = round(cells * cells / short)
         return (long * self.cell, short * self.cell) if width >= height else (short * self.cell, long * self.cell)
@@ -76,13 +78,13 @@ class MobileNet(Embedding, kind="picture.mobilenet"):
     """MobileNetV3-Large: 1,280 values, cheap enough for every second."""
 
     network: ClassVar[Network] = MOBILENET
-    cell: ClassVar[int] = 32
+    cell: ClassVar[int] = 16
     side: int = 192
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dino(Embedding, kind="picture.dino"):
-    """DINOv2-small: its class token and mean patch token, 768 values. Far better on real video, at ten times the cost."""
+    """DINOv2-small: its class token and mean patch token, 768 values. Far better on real video, and far dearer."""
 
     network: ClassVar[Network] = DINO
     cell: ClassVar[int] = 14

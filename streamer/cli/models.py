@@ -1,0 +1,49 @@
+"""streamer models"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from streamer.model.model import Model
+
+
+@click.command("models")
+@click.argument("models", nargs=-1, metavar="[NAME|PATH]...")
+@click.option("--fetch", is_flag=True, help="Download the networks now, for use with --offline.")
+@click.option("--sounds", is_flag=True, help="List the names that `annotate --sounds` takes. Downloads YAMNet.")
+@click.option("--speech", multiple=True, metavar="NAME", help="Download this Vosk model, such as `en`; repeatable.")
+def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[str, ...]) -> None:
+    """List models and their concepts, or fetch what they need."""
+    from streamer.model.file import find_model, load_model, shipped_models
+    from streamer.model.sounds import sound_names
+    from streamer.networks.network import DINO, MOBILENET
+    from streamer.speech.models import model_folder
+    from streamer.views.base import Runtime
+
+    loaded = {find_model(name): load_model(name) for name in models or shipped_models()}
+    if fetch:
+        for view in (view for model in loaded.values() for view in model.views.values()):
+            view.start(Runtime())
+    for name in speech:
+        click.echo(f"speech model {name}: {model_folder(name, offline=False)}")
+    if sounds:
+        click.echo("\n".join(sorted(sound_names())))
+    if speech or sounds:
+        return
+    for path, model in loaded.items():
+        click.echo("\n".join([f"{model.name} ({path})", *_concept_table(model), ""]))
+    for network in (MOBILENET, DINO):
+        absent = f"not downloaded ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
+        click.echo(f"network {network.name}: {'ready' if network.is_ready() else absent}")
+
+
+def _concept_table(model: Model) -> Iterator[str]:
+    width = max(map(len, ["concept", *model.concepts]))
+    yield f"  {'concept':{width}}  threshold  judged by"
+    for name, concept in sorted(model.concepts.items()):
+        media = sorted({voter.medium for voter in concept.voters.values() if voter.weight > 0})
+        yield f"  {name:{width}}  {concept.threshold:9.2f}  {', '.join([*media, *['close-ups'] * concept.small])}"
