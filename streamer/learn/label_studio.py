@@ -80,7 +80,7 @@ def _spans(result: Any, data: Any) -> Iterator[tuple[list[str], float, float]]:
 
 def _media_path(data: Any, folder: Path) -> str:
     """The file that streamer annotated or, if that has moved, the one that the task's address names."""
-    if os.path.isfile(folder / data.get("path", "")):  # noqa: PTH113 (Path's raises on a name that is too long)
+    if os.path.isfile(folder / data.get("path", "")):
         return data["path"]
     address = next((data[key] for key in (*MEDIA_KEYS, "path") if key in data), None)
     if address is None:

@@ -1,0 +1,151 @@
+"""The options that send a run's events somewhere besides its log, for every command that annotates."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamer.cli.options import Command
+from streamer.errors import StreamerError, UsageError
+
+if TYPE_CHECKING:
+    from streamer.events.records import Record
+    from streamer.media.recent import Recent
+    from streamer.outputs.outbox import Outbox
+    from streamer.outputs.sink import Sink
+
+log = logging.getLogger(__name__)
+
+_OPTIONS = [
+    click.option(
+        "--overlay", type=click.Path(dir_okay=False, path_type=Path), help="Draw the events on a copy (.mp4)."
+    ),
+    click.option("--clips", type=click.Path(file_okay=False, path_type=Path), help="Save a clip of each event here."),
+    click.option("--clips-cap", metavar="20GB", help="Delete the oldest live clips to stay under this size."),
+    click.option("--mqtt", metavar="URL", envvar="STREAMER_MQTT", help="Publish to mqtt://[USER:PASSWORD@]HOST."),
+    click.option("--webhook", metavar="URL", envvar="STREAMER_WEBHOOK", help="POST each record to this address."),
+]
+
+
+def delivery_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def take_delivery(options: dict[str, Any]) -> Delivery:
+    """Remove from a command's `options` those that `delivery_options` added."""
+    return Delivery(**{name: options.pop(name) for name in ("overlay", "clips", "clips_cap", "mqtt", "webhook")})
+
+
+class Delivery:
+    """Open it, give its `taps` to the run, and pass every record through `send`."""
+
+    def __init__(
+        self, *, overlay: Path | None, clips: Path | None, clips_cap: str | None, mqtt: str | None, webhook: str | None
+    ) -> None:
+        if clips_cap and not clips:
+            raise UsageError("--clips-cap needs --clips")
+        if overlay and overlay.suffix.lower() != ".mp4":
+            raise UsageError(f"--overlay writes an MP4, so {overlay} should end in .mp4")
+        self.needs_scores = overlay is not None
+        self.failed = False
+        """Whether an overlay or a file's clips could not be written."""
+        self._overlay, self._clips, self._cap = overlay, clips, _size(clips_cap) if clips_cap else None
+        self._mqtt, self._webhook = mqtt, webhook
+        self._sinks: list[Sink] = []
+        self._outboxes: dict[str, Outbox] = {}
+        self._recents: dict[str, Recent] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def taps(self) -> list[Callable[[str, Any], Any]]:
+        return [lambda name, streams: self.recent(name).tap(streams)] if self._clips or self._recents else []
+
+    def recent(self, name: str, keep: float = 0.0) -> Recent:
+        """The one store of a live source's packets, made to hold at least `keep` seconds."""
+        from streamer.media.recent import Recent
+
+        with self._lock:
+            if name not in self._recents:
+                self._recents[name] = Recent(name)
+            recent = self._recents[name]
+            recent.keep = max(recent.keep, keep)
+        return recent
+
+    @contextlib.contextmanager
+    def open(self, *, files: Sequence[Path], live: bool, stop: threading.Event) -> Iterator[None]:
+        """`live` says whether there are streams or devices besides `files`. Setting `stop` hurries everything up."""
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._close_recents)
+            for sink in self._open_sinks(files, live, stop):
+                self._sinks.append(stack.enter_context(sink))
+            yield
+
+    def send(self, record: Record) -> Record:
+        """Give a record to each sink, and return it with what they have to add. One that fails stops no other."""
+        if self._outboxes and record["type"] in ("status", "summary"):
+            record = record | {"undelivered": {name: outbox.undelivered for name, outbox in self._outboxes.items()}}
+        for sink in self._sinks:
+            try:
+                sink.write(record)
+            except StreamerError as error:
+                log.error("%s", error)
+                self.failed = True
+        return record
+
+    def _close_recents(self) -> None:
+        for recent in self._recents.values():
+            recent.close()
+
+    def _open_sinks(self, files: Sequence[Path], live: bool, stop: threading.Event) -> Iterator[Sink]:
+        if self._mqtt:
+            from streamer.outputs.mqtt import Mqtt
+
+            yield self._outboxes.setdefault("mqtt", Mqtt(self._mqtt, stop))
+        if self._webhook:
+            from streamer.outputs.webhook import Webhook
+
+            yield self._outboxes.setdefault("webhook", Webhook(self._webhook, stop))
+        if self._overlay:
+            from streamer.outputs.overlay import Overlay
+
+            if live or len(files) != 1:
+                raise UsageError("--overlay takes one file; for streams and devices, use --clips")
+            if self._overlay.exists() and files[0].exists() and self._overlay.samefile(files[0]):
+                raise UsageError(f"--overlay {self._overlay} would overwrite its input")
+            _check_writable(self._overlay.parent)
+            yield Overlay(self._overlay, stop)
+        if self._clips:
+            from streamer.outputs.clip_folder import ClipFolder
+            from streamer.outputs.clips import FileClips, LiveClips
+
+            if self._cap and not live:
+                raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
+            _check_writable(self._clips)
+            folder, names = ClipFolder(self._clips, self._cap), set(map(str, files))
+            yield FileClips(folder, names, stop)
+            yield LiveClips(folder, names, self.recent)
+
+
+def _check_writable(folder: Path) -> None:
+    """Fail before the analysis, and not after it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise StreamerError(f"{folder}: cannot be written to")
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(I?)B?", text.strip().upper())
+    size = int(float(match[1]) * (1024 if match[3] else 1000) ** ("KMGT".index(match[2]) + 1)) if match else 0
+    if not size:
+        raise UsageError(f"--clips-cap takes a size with its unit, such as 500MB or 1.5GB, not {text!r}")
+    return size

@@ -1,0 +1,52 @@
+"""Reads a file again, on the timeline that its analysis had."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import av
+
+from streamer.media.clock import clock_for
+from streamer.media.container import Streams, choose_streams
+from streamer.media.decoder import GUESSED_TIMES
+from streamer.media.files import FileSource
+from streamer.media.reading import Reading
+from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE
+
+# How far the streams of a file may be out of step.
+INTERLEAVING = 10.0
+
+
+@contextmanager
+def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av.Packet]]]:
+    """The streams that were analysed, and their retimed packets until a little after `until`."""
+    with FileSource(path).open() as container:
+        streams, clock = choose_streams(container), clock_for(container)
+
+        def packets() -> Iterator[av.Packet]:
+            for packet in Reading(container):
+                if packet.stream in (streams.video, streams.audio):
+                    clock.retime(packet)
+                    yield packet
+                    if clock.reached > until + INTERLEAVING:
+                        return
+
+        yield streams, packets()
+
+
+def frame_times(path: str, *, until: float, keys_only: bool = False) -> list[float]:
+    """When each video frame is shown, from the packets alone. `until` is how far the analysis reached."""
+    times, end = [], 0.0
+    with replaying(path, until=until) as (streams, packets):
+        if (video := streams.video) is None:
+            return []
+        tick, exact = float(video.time_base or 1), video.container.format.name not in GUESSED_TIMES
+        for packet in packets:
+            time = (packet.pts if exact and packet.pts is not None else packet.dts or 0) * tick
+            if packet.stream is video:
+                end = max(end, time)
+                # An edit list hides frames, though a key frame among them is still needed.
+                if packet.is_keyframe if keys_only else not packet.is_discard:
+                    times.append(time)
+    # Analysis leaves out a sliver after the last whole second, but its frames are the file's too.
+    limit = until + SHORTEST_SECOND if end < until + SHORTEST_SECOND else until - TOLERANCE
+    return sorted(time for time in times if time < limit)

@@ -1,0 +1,168 @@
+"""Publishes records, and the state of each camera's concepts, to an MQTT broker."""
+
+import os
+import re
+import ssl
+import sys
+import threading
+import time
+from typing import Any
+from urllib.parse import unquote
+
+from streamer.errors import UsageError, import_extra
+from streamer.events.records import Record
+from streamer.outputs.address import Address, parse_address
+from streamer.outputs.home_assistant import Device
+from streamer.outputs.log import to_line
+from streamer.outputs.naming import digest
+from streamer.outputs.outbox import LONGEST_RETRY, Outbox, Unreachable
+
+KEEPALIVE = 20
+ACKNOWLEDGEMENT_TIMEOUT = 3.0
+FAREWELL_TIMEOUT = 0.3
+# An archive would otherwise leave a device in Home Assistant for each of its files.
+FILES = "files"
+
+
+class Mqtt(Outbox):
+    """Records wait out an outage. States do not: replaying old ones would set off automations."""
+
+    def __init__(self, url: str, stop: threading.Event) -> None:
+        self._address = address = parse_address(url if "://" in url else f"mqtt://{url}", "mqtt", (1883, 8883))
+        self._prefix = unquote(address.path).strip("/") or "streamer"
+        if not re.fullmatch(r"[\w./ -]{1,200}", self._prefix):
+            raise UsageError("the topic prefix in an MQTT address may hold only letters, digits and . _ - /")
+        self._paho = import_extra("paho.mqtt.client", "mqtt")
+        self._cameras: set[str] = set()
+        self._links: dict[str, _Link] = {}
+        super().__init__(f"MQTT broker at {address}", stop)
+
+    def write(self, record: Record) -> None:
+        if record["type"] == "source" and record["live"]:
+            self._cameras.add(record["source"])
+        if (name := self._device_name(record)) not in self._links:
+            self._links[name] = _Link(self._paho, self._address, Device(self._prefix, name))
+        self._links[name].follow(record)
+        super().write(record)
+
+    def deliver(self, record: Record) -> None:
+        self._links[self._device_name(record)].deliver(record)
+
+    def close(self) -> None:
+        super().close()
+        farewells = [link.close() for link in self._links.values()]
+        deadline = time.monotonic() + FAREWELL_TIMEOUT
+        for farewell in farewells:
+            farewell.wait(max(deadline - time.monotonic(), 0))
+
+    def _device_name(self, record: Record) -> str:
+        return record["source"] if record["source"] in self._cameras else FILES
+
+
+class _Link:
+    """One device's connection. Each has its own, because a connection can leave a last will for only one topic."""
+
+    def __init__(self, paho: Any, address: Address, device: Device) -> None:
+        self._device = device
+        self._concepts: list[str] = []
+        self._open: dict[tuple[str, int], str] = {}
+        self._available = False
+        self._published: dict[str, str] = {}
+        self._unacknowledged: Any = None
+        self._trouble = "no answer"
+        self._lock = threading.Lock()
+        self._disconnected = threading.Event()
+        # A camera's restarted run replaces its old connection, whose will would otherwise come late and overrule it.
+        identity = os.urandom(4).hex() if device.name == FILES else digest(device.topic(""))
+        self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2, client_id=f"streamer{identity}")
+        if address.user is not None:
+            client.username_pw_set(address.user, address.password)
+        if address.secure:
+            client.tls_set_context(ssl.create_default_context())
+        client.will_set(device.topic("availability"), "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, round(LONGEST_RETRY))
+        client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
+        client.on_message, client.on_disconnect = self._on_state, lambda *_: self._disconnected.set()
+        client.connect_async(address.host, address.port, KEEPALIVE)
+        client.loop_start()
+
+    def follow(self, record: Record) -> None:
+        """Publish what a record changes, if the broker is there."""
+        kind = record["type"]
+        with self._lock:
+            if kind == "source":
+                self._available = not record["live"]
+                if (concepts := list(record["settings"]["thresholds"])) != self._concepts:
+                    self._concepts = concepts
+                    self._introduce()
+            elif kind == "start":
+                self._open[record["source"], record["id"]], self._available = record["concept"], True
+            elif kind == "end":
+                self._open.pop((record["source"], record["id"]), None)
+            elif kind == "status":
+                self._available = record["connected"]
+                self._client.publish(self._device.topic("status"), to_line(record).rstrip())
+            elif kind in ("error", "summary") and self._device.name != FILES:
+                self._available = False
+            else:
+                return
+            self._publish_states()
+
+    def deliver(self, record: Record) -> None:
+        # Once the client has a message, it sends it again by itself after each reconnection.
+        if self._unacknowledged is None:
+            self._unacknowledged = self._client.publish(self._device.topic("events"), to_line(record).rstrip(), qos=1)
+            self._unacknowledged.rc = 0  # "not connected" only means that it is queued
+        self._unacknowledged.wait_for_publish(ACKNOWLEDGEMENT_TIMEOUT)
+        if not self._unacknowledged.is_published():
+            raise Unreachable(self._trouble)
+        self._unacknowledged = None
+
+    def close(self) -> threading.Event:
+        """Say goodbye. The event is set once that has been sent."""
+        with self._lock:
+            self._open, self._available = {}, False
+            self._publish_states()
+        if self._client.is_connected():
+            self._disconnected.clear()
+        else:
+            self._disconnected.set()
+        self._client.disconnect()
+        return self._disconnected
+
+    def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        if reason.is_failure:
+            self._trouble = f"it refused the connection ({str(reason).lower()}); check the user name and password"
+            return
+        self._trouble = "the connection was lost"
+        with self._lock:
+            self._published.clear()  # the broker may have forgotten them
+            self._introduce()
+            self._publish_states()
+
+    def _on_connect_fail(self, *_: Any) -> None:
+        error = sys.exception()  # the client calls this while it handles the failure
+        self._trouble = getattr(error, "strerror", None) or "no answer"
+
+    def _on_state(self, _client: Any, _data: Any, message: Any) -> None:
+        """Mark as unknown the concepts of earlier runs that this one does not look for."""
+        with self._lock:
+            if message.retain and message.topic not in map(self._device.state_topic, self._concepts):
+                self._client.publish(message.topic, "None", retain=True)
+
+    def _introduce(self) -> None:
+        if self._concepts and self._client.is_connected():
+            for topic, config in self._device.discovery(self._concepts).items():
+                self._client.publish(topic, config, retain=True)
+            self._client.subscribe(self._device.topic("+/state"))
+
+    def _publish_states(self) -> None:
+        if not self._client.is_connected():
+            return
+        active = set(self._open.values())
+        states = {self._device.state_topic(name): "ON" if name in active else "OFF" for name in self._concepts}
+        states[self._device.topic("availability")] = "online" if self._available else "offline"
+        for topic, state in states.items():
+            if self._published.get(topic) != state:
+                self._client.publish(topic, state, retain=True)
+        self._published = states

@@ -1,0 +1,133 @@
+"""Delivers records in order from a thread of its own, so that a receiver that is down or slow holds nothing up."""
+
+import logging
+import threading
+import time
+from collections import deque
+
+from streamer.events.records import Record
+from streamer.outputs.sink import Sink
+
+log = logging.getLogger(__name__)
+
+CAPACITY = 10_000
+FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
+# How long closing waits for the next delivery, and how long in all once the run has been told to stop.
+PATIENCE, HURRIED_PATIENCE = 5.0, 0.5
+# These come all the time, and would push events out of a full queue.
+PERIODIC = frozenset({"scores", "status"})
+
+
+class Unreachable(Exception):
+    """The record may yet be delivered. The message says what happened, and holds no secret."""
+
+
+class Refused(Exception):
+    """The record will never be accepted."""
+
+
+class Outbox(Sink):
+    """A subclass defines `deliver`. When the queue is full, its oldest record is dropped and counted.
+
+    Each record gains its `run`, which with `source` and `id` lets a receiver recognise one that came twice.
+    """
+
+    def __init__(self, receiver: str, stop: threading.Event) -> None:
+        self._receiver, self._stop = receiver, stop
+        self._runs: dict[str, str] = {}
+        self._queue: deque[Record] = deque()
+        self._sending: Record | None = None
+        self._dropped = 0
+        self._down = self._closed = False
+        self._complaint: str | None = None
+        self._delivered_at = 0.0
+        self._changed = threading.Condition()
+        self._retry_now = threading.Event()
+        threading.Thread(target=self._work, name="streamer-outbox", daemon=True).start()
+
+    @property
+    def undelivered(self) -> int:
+        """The records that were dropped, and those that wait for a receiver that is down."""
+        with self._changed:
+            return self._dropped + (self._waiting if self._down else 0)
+
+    def deliver(self, record: Record) -> None:
+        """Return once the receiver has the record. Raises Unreachable or Refused."""
+        raise NotImplementedError
+
+    def write(self, record: Record) -> None:
+        if record["type"] in PERIODIC:
+            return
+        if record["type"] == "source":
+            self._runs[record["source"]] = record["run"]
+        if run := self._runs.get(record["source"]):
+            record = record | {"run": run}
+        if record["type"] == "summary":
+            self._runs.pop(record["source"], None)
+        with self._changed:
+            if len(self._queue) == CAPACITY:
+                self._queue.popleft()
+                self._dropped += 1
+                if self._dropped % CAPACITY == 1:
+                    log.warning("%s: %d records are waiting; dropping the oldest", self._receiver, CAPACITY)
+            self._queue.append(record)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Deliver what is left for as long as the receiver keeps up, and say what it did not get."""
+        self._retry_now.set()
+        with self._changed:
+            began = self._delivered_at = time.monotonic()
+            while self._waiting and time.monotonic() < (
+                began + HURRIED_PATIENCE if self._stop.is_set() else self._delivered_at + PATIENCE
+            ):
+                self._changed.wait(0.05)
+            self._dropped += self._waiting
+            self._queue.clear()
+            self._sending, self._closed = None, True
+            self._changed.notify_all()
+        if self._dropped:
+            log.warning("%s: %d records were not delivered", self._receiver, self._dropped)
+
+    @property
+    def _waiting(self) -> int:
+        return len(self._queue) + (self._sending is not None)
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or self._closed)
+                if self._closed:
+                    return
+                record = self._sending = self._queue.popleft()
+            accepted = self._insist(record)
+            with self._changed:
+                self._dropped += not accepted and not self._closed
+                self._sending, self._down, self._delivered_at = None, False, time.monotonic()
+                self._changed.notify_all()
+
+    def _insist(self, record: Record) -> bool:
+        pause = FIRST_RETRY
+        while not self._closed:
+            try:
+                self.deliver(record)
+            except Refused as error:
+                self._complain(f"{error}; such records are dropped")
+                break
+            except Unreachable as error:
+                self._complain(f"{error}; records will wait")
+                self._down = True
+                if self._retry_now.wait(pause):
+                    time.sleep(FIRST_RETRY)
+                pause = min(2 * pause, LONGEST_RETRY)
+            else:
+                if self._down:
+                    log.info("%s: delivering again", self._receiver)
+                    self._complaint = None
+                return True
+        return False
+
+    def _complain(self, complaint: str) -> None:
+        if complaint != self._complaint and not self._closed:
+            log.warning("%s: %s", self._receiver, complaint)
+        self._complaint = complaint

@@ -1,0 +1,99 @@
+"""A copy of a video with its events drawn on."""
+
+import functools
+import logging
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from streamer.errors import StreamerError
+from streamer.events.records import Record
+from streamer.media.writing.files import paint_copy
+from streamer.outputs.events import Playhead, SourceEvents
+from streamer.outputs.progress import second_pass
+from streamer.outputs.sink import Sink
+from streamer.parts import Array
+
+log = logging.getLogger(__name__)
+
+Colour = tuple[int, int, int]
+Box = tuple[int, int, int, int]
+INK = 16
+# Light colours as Y, U and V, so that dark text is legible on each.
+COLOURS = [
+    *((196, 52, 152), (172, 164, 78), (180, 96, 72), (170, 142, 166)),
+    *((164, 76, 176), (168, 168, 130), (204, 74, 112), (190, 136, 70)),
+]
+
+
+class Overlay(Sink):
+    """Writes one file's copy when its summary comes. It takes regions from the `scores` records."""
+
+    def __init__(self, path: Path, stop: threading.Event) -> None:
+        self._path, self._stop = path, stop
+        self._sources = SourceEvents()
+        self._regions: defaultdict[int, dict[str, list[float]]] = defaultdict(dict)
+
+    def write(self, record: Record) -> None:
+        if record["type"] == "scores" and "regions" in record:
+            for second in range(math.floor(record["start"]), math.ceil(record["end"])):
+                self._regions[second] = record["regions"]
+        if not (finished := self._sources.take(record)):
+            return
+        if not finished.header["picture"]:
+            raise StreamerError(f"{self._path}: not written, as {record['source']} has no picture; try --format vtt")
+        playhead = Playhead(finished.events)
+        concepts = dict.fromkeys(event["concept"] for event in finished.events)
+        colours = {concept: COLOURS[index % len(COLOURS)] for index, concept in enumerate(concepts)}
+
+        def paint(planes: list[Array], time: float) -> None:
+            draw(planes, playhead.at(time), self._regions.get(math.floor(time), {}), colours)
+
+        with second_pass(str(self._path), finished.seconds, self._stop) as progress:
+            paint_copy(record["source"], self._path, paint, progress, until=finished.seconds)
+        log.info("wrote %s", self._path)
+
+
+def draw(
+    planes: list[Array], events: Sequence[Record], regions: dict[str, list[float]], colours: dict[str, Colour]
+) -> None:
+    """A label per event down the left edge, and a box of its colour where it has a region."""
+    height, width = planes[0].shape
+    row = max(min(height, width) // 32, 7) * 2
+    line = max(row // 20, 1) * 2
+    for event in events:
+        if region := regions.get(event["concept"]):
+            left, top, right, bottom = (
+                round(edge * side / 2) * 2 for edge, side in zip(region, (width, height) * 2, strict=True)
+            )
+            across = [(left, y, right, y + line) for y in (top, bottom - line)]
+            for box in [*across, *((x, top, x + line, bottom) for x in (left, right - line))]:
+                _fill(planes, box, colours[event["concept"]])
+    for index, event in enumerate(events):
+        text = _lettering(f"{event['concept'].replace('_', ' ')}  {event['score']:.2f}", row)
+        left, top = 2 * line, 2 * line + index * (row + line)
+        _fill(planes, (left, top, left + text.shape[1], top + row), colours[event["concept"]])
+        label = planes[0][top : top + row, left : left + text.shape[1]]
+        label[:] = INK + (label - INK) * text[: label.shape[0], : label.shape[1]]
+
+
+def _fill(planes: list[Array], box: Box, colour: Colour) -> None:
+    for plane, value, step in zip(planes, colour, (1, 2, 2), strict=True):
+        left, top, right, bottom = (max(edge, 0) // step for edge in box)
+        plane[top:bottom, left:right] = value
+
+
+@functools.lru_cache(maxsize=64)
+def _lettering(text: str, height: int) -> Array:
+    """A label `height` pixels high, from 0 where there is ink to 1 where there is none."""
+    font, size, weight = cv2.FontFace("sans"), round(height * 0.66), 500
+    origin = height // 3, round(height * 0.73)
+    _, _, width, _ = cv2.getTextSize((0, 0), text, origin, font, size, weight)
+    canvas = np.full((height, (width + 2 * origin[0]) // 2 * 2), 255, np.uint8)
+    cv2.putText(canvas, text, origin, (0,), font, size, weight)
+    return canvas / np.float32(255)
