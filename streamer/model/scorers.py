@@ -82,3 +82,17 @@ class Corrected(Scorer, kind="corrected"):
 
     def margins(self, features: Array) -> Array:
         return self.original.margins(features) + self.correction.margins(features)
+
+
+@dataclass(frozen=True)
+class Quadratic(Scorer, kind="quadratic"):
+    """A parabola in each column, summed: the log-odds of Gaussian naive Bayes."""
+
+    centre: Array
+    curves: Array
+    slopes: Array
+    bias: float
+
+    def margins(self, features: Array) -> Array:
+        offsets = features - self.centre
+        return (offsets * offsets) @ self.curves + offsets @ self.slopes + self.bias
