@@ -1,0 +1,187 @@
+"""The cameras of a run, from the command line and from TOML files."""
+
+import dataclasses
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from streamer.errors import UsageError, unknown
+from streamer.live.locations import Location, Stdin, is_cameras_file, parse, public_name
+from streamer.media.second import Region
+from streamer.names import slug
+from streamer.redaction import redact
+from streamer.settings import Settings, names
+
+TRANSPORTS = ("tcp", "udp")
+MAX_FILE_BYTES = 1_000_000
+MAX_CAMERAS = 256
+SYNTAX_HINT = "put text in quotes ('single' ones if it holds a backslash), a point in decimals, and # before a remark"
+
+
+@dataclass(frozen=True)
+class Camera:
+    name: str
+    location: Location
+    settings: Settings
+    transport: str | None = None
+    ignored: tuple[Region, ...] = ()
+
+
+def find_cameras(locations: Iterable[str], settings: Settings, transport: str | None = None) -> list[Camera]:
+    """The cameras that `locations` name, each under a name of its own. A file's settings win over `settings`."""
+    cameras: dict[str, Camera] = {}
+    for location in dict.fromkeys(locations):
+        if is_cameras_file(location):
+            for camera in read_cameras(Path(location).expanduser(), settings, transport):
+                if cameras.setdefault(camera.name, camera) is not camera:
+                    raise UsageError(f"{location}: two cameras are called {camera.name!r}")
+        else:
+            name = plain = public_name(location)
+            while name in cameras:  # addresses that differ only in their secrets
+                name = f"{plain} ({sum(other.startswith(plain) for other in cameras) + 1})"
+            cameras[name] = Camera(name, parse(location), settings, transport)
+    if len(cameras) > MAX_CAMERAS:
+        raise UsageError(f"one run takes at most {MAX_CAMERAS} streams, not {len(cameras)}")
+    if sum(camera.location == Stdin() for camera in cameras.values()) > 1:
+        raise UsageError("standard input can be read only once")
+    return list(cameras.values())
+
+
+def read_cameras(path: Path, settings: Settings, transport: str | None = None) -> list[Camera]:
+    """Raises UsageError, naming the file, the camera and the setting."""
+    try:
+        shared = _keyed(_load(path))
+        tables = shared.pop("camera", None) or shared.pop("cameras", None)
+        if isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values()):
+            tables = [{"name": name} | table for name, table in tables.items()]
+        if not isinstance(tables, list) or not tables or not all(isinstance(table, dict) for table in tables):
+            raise UsageError('each camera needs a line [[camera]], and below it name = "..." and url = "..."')
+        defaults = {"transport": transport} | _values(shared, path.parent)
+        return [_camera(number, table, defaults, settings, path.parent) for number, table in enumerate(tables, 1)]
+    except UsageError as error:
+        problem = redact(str(error))
+    raise UsageError(f"{path}: {problem}")
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise UsageError(f"a cameras file holds at most {MAX_FILE_BYTES:,} bytes")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise UsageError((error.strerror or "cannot be read").lower()) from None
+    except UnicodeDecodeError:
+        raise UsageError("it is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"not valid TOML: {error}; {SYNTAX_HINT}") from None
+
+
+def _camera(number: int, table: dict[str, Any], defaults: dict[str, Any], settings: Settings, folder: Path) -> Camera:
+    label = f"camera {number}"
+    try:
+        own = _keyed(table)
+        if isinstance(own.get("name"), str):
+            label = f"camera {own['name'].strip()!r}"
+        values = defaults | _values(own, folder)
+        if "url" not in values:
+            raise UsageError('it needs url = "..."')
+        url, transport, ignored = values.pop("url"), values.pop("transport"), values.pop("ignore", ())
+        name = public_name(values.pop("name", url))
+        if "threshold" in values:
+            values["threshold"] = {**settings.thresholds, **defaults.get("threshold", {}), **values["threshold"]}
+        return Camera(name, parse(url), dataclasses.replace(settings, **values), transport, ignored)
+    except UsageError as error:
+        raise UsageError(f"{label}: {error}") from None
+
+
+def _keyed(table: dict[str, Any]) -> dict[str, Any]:
+    keyed = {slug(key): value for key, value in table.items()}
+    if len(keyed) < len(table):
+        raise UsageError("a setting is given twice, in different spellings")
+    return keyed
+
+
+def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        if key not in _READERS:
+            hint = "; put it in the url, as in rtsp://admin:${PASSWORD}@host/path" * key.startswith(("pass", "user"))
+            raise UsageError(f"unknown setting {key!r}{hint}" if hint else unknown("setting", key, _READERS))
+        read, expected = _READERS[key]
+        try:
+            values[key] = read(value)
+        except (TypeError, ValueError, OverflowError):
+            raise UsageError(f"{key} must be {expected}") from None
+    if "model" in values:
+        values["model"] = [_beside(folder, name) for name in values["model"]]
+    if "speech" in values:
+        values["speech"] = _beside(folder, values["speech"])
+    return values
+
+
+def _beside(folder: Path, name: str) -> str:
+    """A path counts from the cameras file's folder. A bare word that names no file there is a known model's name."""
+    path = folder / Path(name.replace("\\", "/")).expanduser()
+    return str(path) if re.search(r"[/\\]|\.model$", name) or path.is_file() else name
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip() or not value.strip().isprintable():
+        raise TypeError
+    return value.strip()
+
+
+def _texts(value: Any) -> list[str]:
+    return [_text(one) for one in (value if isinstance(value, list) else [value])]
+
+
+def _names(value: Any) -> list[str]:
+    return names(_texts(value))
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, bool):
+        raise TypeError
+    return float(value.replace(",", ".") if isinstance(value, str) else value)
+
+
+def _thresholds(value: Any) -> dict[str, float]:
+    return {name: _number(one) for name, one in value.items()} if isinstance(value, dict) else {"": _number(value)}
+
+
+def _transport(value: Any) -> str:
+    return TRANSPORTS[TRANSPORTS.index(_text(value).lower())]
+
+
+def _regions(value: Any) -> tuple[Region, ...]:
+    if not isinstance(value, list):
+        raise TypeError
+    boxes = value if all(isinstance(box, list) for box in value) else [value]
+    regions = tuple(Region(*map(_number, box)) for box in boxes)
+    if not all(0 <= left < right <= 1 and 0 <= top < bottom <= 1 for left, top, right, bottom in regions):
+        raise ValueError
+    return regions
+
+
+_TEXT = "text in quotes ('single' ones if it holds a backslash)"
+_NAMES = 'a list of names, such as ["person", "dog"]'
+_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "name": (_text, _TEXT),
+    "url": (_text, _TEXT),
+    "transport": (_transport, '"tcp" or "udp"'),
+    "ignore": (_regions, "a list of [left, top, right, bottom] in fractions of the picture, such as [[0, 0, 1, 0.1]]"),
+    "model": (_texts, _TEXT),
+    "concepts": (_names, _NAMES),
+    "threshold": (_thresholds, "a number, or a table such as { person = 0.7, dog = 0.5 }"),
+    "moving": (_names, _NAMES),
+    "sounds": (_names, _NAMES),
+    "keywords": (_names, _NAMES),
+    "speech": (_text, _TEXT),
+    "pad": (_number, "a number of seconds"),
+    "gap": (_number, "a number of seconds"),
+}

@@ -1,0 +1,50 @@
+"""Makes a source of a camera's location. Whether a URL or a pipe holds a recording shows only once it is open."""
+
+import functools
+import threading
+import time
+from collections.abc import Sequence
+
+from streamer.errors import SourceError
+from streamer.live.cameras import Camera
+from streamer.live.locations import Devices, Location, Stdin, Url
+from streamer.media.live.feed import POLL, TIMEOUT, Attempt, Opener, Unavailable
+from streamer.media.live.microphone import open_microphone
+from streamer.media.live.network import named_like_a_file, open_url
+from streamer.media.live.pipe import open_stdin
+from streamer.media.live.recording import Recording
+from streamer.media.live.source import LiveSource, Tap
+from streamer.media.live.webcam import open_webcam
+from streamer.media.source import Source
+
+
+def may_be_endless(location: Location) -> bool:
+    return not (isinstance(location, Url) and named_like_a_file(location.address))
+
+
+def open_source(camera: Camera, stop: threading.Event, taps: Sequence[Tap]) -> Source:
+    """Raises SourceError where trying again would not help."""
+    location, settings = camera.location, camera.settings
+    attempt = Attempt(_openers(camera))
+    if isinstance(location, Stdin) or (isinstance(location, Url) and location.address.startswith("http")):
+        is_camera = isinstance(location, Url) and may_be_endless(location)
+        while not attempt.wait(POLL) and not stop.is_set():
+            if is_camera and time.monotonic() > attempt.began + TIMEOUT:
+                break
+        if attempt.feeds and attempt.feeds[0].recording:
+            feed = attempt.feeds[0]
+            return Recording(camera.name, feed, fast=settings.fast, skim=not settings.every_frame)
+        if attempt.failure and not (is_camera and isinstance(attempt.failure, Unavailable)):
+            raise SourceError(str(attempt.failure)) if isinstance(attempt.failure, SourceError) else attempt.failure
+    return LiveSource(camera.name, attempt, stop=stop, duration=settings.duration, ignored=camera.ignored, taps=taps)
+
+
+def _openers(camera: Camera) -> list[Opener]:
+    match camera.location:
+        case Url(address):
+            return [functools.partial(open_url, address, transport=camera.transport, hwaccel=camera.settings.hwaccel)]
+        case Devices(numbers):
+            # The microphone comes last: it is quick to open, and would overflow while a camera starts.
+            kinds = {"webcam": open_webcam, "mic": open_microphone}
+            return [functools.partial(opener, numbers[kind]) for kind, opener in kinds.items() if kind in numbers]
+    return [functools.partial(open_stdin, hwaccel=camera.settings.hwaccel)]

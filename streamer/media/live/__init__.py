@@ -1,0 +1,1 @@
+"""Streams and devices: opening them, staying connected, and keeping up."""

@@ -1,0 +1,161 @@
+"""One unbroken connection's way from packets to seconds. It knows nothing of threads or sockets."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import av
+import numpy as np
+
+from streamer.media.clock import LARGEST_STEP_AHEAD, Clock
+from streamer.media.decoder import Decoder
+from streamer.media.live.feed import PROBE_SECONDS, TIMEOUT, Feed
+from streamer.media.live.health import Health
+from streamer.media.live.receiver import Arrival
+from streamer.media.live.shedding import FrameGate, Shedder
+from streamer.media.live.timing import Aligner, Schedule
+from streamer.media.second import Gap, Needs, Region, Second
+from streamer.media.timeline import Timeline
+
+# For how many seconds sound or picture is waited for while packets keep coming, and when its absence is reported.
+PATIENCE = 1.2
+MISSING = {
+    "audio": (TIMEOUT, "it announces sound, but none is arriving; going on without"),
+    "video": (15.0, "it announces a picture, but none that can be decoded is arriving; going on without"),
+}
+NO_SAMPLES = np.zeros(0, np.float32)
+
+
+class Connection:
+    """Puts `feeds` on the timeline from `start`, which stands for the moment `origin`. Raises SourceError."""
+
+    def __init__(
+        self,
+        feeds: Sequence[Feed],
+        needs: Needs,
+        health: Health,
+        *,
+        start: int,
+        origin: float,
+        ignored: tuple[Region, ...] = (),
+    ) -> None:
+        self.position = self.reached = float(start)
+        """The time of the latest packet, and the end of the last second that was given."""
+        self.sheds = not feeds[0].recording
+        self._health = health
+        self._timeline = timeline = Timeline(needs, start=start)
+        self._decoders = [
+            Decoder(feed.container, needs, timeline, _clock(feed, start, origin), low_delay=True, ignored=ignored)
+            for feed in feeds
+        ]
+        chosen = [stream for one in self._decoders for stream in (one.streams.video, one.streams.audio)]
+        self.streams: list[av.stream.Stream] = [stream for stream in chosen if stream is not None]
+        decoded = [stream for one in self._decoders for stream in (one.video, one.audio) if stream is not None]
+        if not decoded:
+            health.warn_once("it sends nothing that the chosen concepts can be found in")
+        self._gate = next((FrameGate(one.video, needs, start) for one in self._decoders if one.video), None)
+        self._shedder, self._aligner = Shedder(health), Aligner()
+        # What FFmpeg read while probing comes as a burst, but is not early.
+        self._schedule = Schedule(start, grace=0.0 if feeds[0].in_bursts else PROBE_SECONDS + 1.0)
+        self._awaited: dict[str, float | None] = {stream.type: None for stream in decoded}
+        self._arrived = self._due = origin
+        self._last_frame: float | None = None
+        self._frozen: set[int] = set()
+        self._set_expectations()
+
+    @property
+    def picture_has_stopped(self) -> bool:
+        """Whether only sound has come for a while, from a camera that did send pictures."""
+        return self.sheds and self._last_frame is not None and self._arrived - self._last_frame > 3 * TIMEOUT
+
+    def retime(self, arrival: Arrival) -> bool:
+        """Put a packet on the timeline. False if it is neither the chosen sound nor the chosen picture."""
+        packet, decoder = arrival.packet, self._decoders[arrival.feed]
+        if packet.stream not in self.streams:
+            decoder.decode(packet)  # subtitles
+            return False
+        self._aligner.shift(packet, packet.stream.type)
+        decoder.retime(packet)
+        self.position = (packet.dts or 0) * float(packet.time_base)
+        if self.sheds:
+            self._aligner.note(packet.stream.type, self.position, arrival.time)
+        self._arrived, self._due = arrival.time, self._schedule.due(self.position, arrival.time)
+        return True
+
+    def decode(self, arrival: Arrival) -> Iterator[Second | Gap]:
+        """Take the packet that was just retimed, and give the seconds that it completes."""
+        packet, decoder, kind = arrival.packet, self._decoders[arrival.feed], arrival.packet.stream.type
+        frames = decoder.frames[kind]
+        if kind == "video":
+            self._health.note_frame(self.position)
+            self._last_frame = arrival.time
+        if packet.stream is decoder.video:
+            self._decode_video(packet, decoder)
+        else:
+            decoder.decode(packet)
+        self._health.damaged += decoder.damaged.total()
+        decoder.damaged.clear()
+
+        for awaited, since in self._awaited.items():
+            served = awaited == kind and (decoder.frames[kind] > frames or (kind == "video" and self._overloaded))
+            self._awaited[awaited] = None if served else since or arrival.time
+        self._set_expectations()
+        if not self._timeline.expect_sound and not self._timeline.expect_picture:
+            self._timeline.add_sound(NO_SAMPLES, self.position)  # time passes, though nothing is decoded
+        return self._give(self._timeline.closed())
+
+    def finish(self) -> Iterator[Second | Gap]:
+        for decoder in self._decoders:
+            decoder.finish()
+        self.sheds = False
+        yield from self._give(self._timeline.finish())
+        yield from self._shedder.finish()
+
+    @property
+    def _overloaded(self) -> bool:
+        return self._gate is not None and self._gate.overloaded
+
+    def _lateness(self) -> float:
+        return time.monotonic() - self._due if self.sheds else 0.0
+
+    def _decode_video(self, packet: av.Packet, decoder: Decoder) -> None:
+        assert self._gate is not None
+        was_overloaded = self._gate.overloaded
+        if self._gate.admits(packet, self.position, self._lateness()):
+            began = time.monotonic()
+            decoder.decode(packet)
+            self._gate.spent(time.monotonic() - began)
+        elif self._gate.overloaded:
+            if not was_overloaded:
+                decoder.drain_video()
+            self._health.dropped["frames"] += 1
+            self._frozen.add(int(self.position))
+            self._timeline.hold_picture(self.position)
+
+    def _set_expectations(self) -> None:
+        expected = set()
+        for kind, since in self._awaited.items():
+            waited = self._arrived - since if since and self.sheds else 0.0
+            if waited < PATIENCE:
+                expected.add(kind)
+            elif waited > MISSING[kind][0]:
+                self._health.warn_once(MISSING[kind][1])
+        self._timeline.expect_sound = "audio" in expected
+        self._timeline.expect_picture = "video" in expected and not self._overloaded
+
+    def _give(self, items: Iterator[Second | Gap]) -> Iterator[Second | Gap]:
+        for item in items:
+            self.reached = item.end
+            if isinstance(item, Gap):
+                yield from self._shedder.finish()
+                yield item
+                continue
+            self._health.note_sound(item)
+            frozen, self._frozen = int(item.start) in self._frozen, {s for s in self._frozen if s > item.start}
+            for kept in self._shedder.take(item, self._lateness(), frozen=frozen):
+                self._health.note_delay(time.monotonic() - self._arrived if self.sheds else 0.0)
+                yield kept
+
+
+def _clock(feed: Feed, start: int, origin: float) -> Clock:
+    first = None if feed.container.start_time is None else feed.container.start_time / av.time_base
+    return Clock(origin=origin if feed.clocked_here else first, start=start, largest_step=LARGEST_STEP_AHEAD)

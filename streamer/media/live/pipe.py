@@ -1,0 +1,68 @@
+"""Opens standard input."""
+
+import io
+import os
+import shutil
+import tempfile
+from typing import BinaryIO
+
+import av
+
+from streamer.errors import SourceError
+from streamer.media.container import open_container
+from streamer.media.live.feed import PROBING, Feed
+
+HEAD_BYTES = 64
+# A playlist on standard input may name neither files nor hosts.
+OPTIONS = {"protocol_whitelist": "none"}
+
+
+def open_stdin(*, hwaccel: str | None = None) -> Feed:
+    if os.isatty(0):
+        raise SourceError("standard input is a terminal; pipe a video or sound into it")
+    # Not sys.stdin: a thread that is blocked on it holds a lock that Python needs in order to exit.
+    file: BinaryIO = io.FileIO(0, closefd=False)
+    if not file.seekable():
+        file = _from_pipe(file)
+    options = OPTIONS if file.seekable() else OPTIONS | PROBING
+    try:
+        container = open_container(file, options=options, hwaccel=hwaccel)
+    except av.FFmpegError:
+        raise SourceError("standard input is empty, or is not video, sound or a picture") from None
+    name = container.format.name
+    # Fragmented MP4 states the length of its first fragment.
+    has_length = bool(container.duration) and not (isinstance(file, _Pipe) and name.startswith("mov"))
+    is_still = name.endswith("_pipe") and name != "jpeg_pipe"
+    return Feed(container, timeout=None, piped=True, recording=file.seekable() or has_length or is_still)
+
+
+class _Pipe(io.RawIOBase):
+    """A pipe, with the bytes that were taken from it put back."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = head, rest
+
+    def read(self, size: int = -1) -> bytes:
+        taken, self._head = self._head[:size], self._head[size:]
+        return taken or self._rest.read(size)
+
+
+def _from_pipe(pipe: BinaryIO) -> BinaryIO:
+    """An MP4 can be read only by seeking, and so is copied to a temporary file, unless it is made of fragments."""
+    head = _read(pipe, HEAD_BYTES)
+    if head[4:8] == b"ftyp":
+        head += _read(pipe, 4096)
+        if b"mvex" not in head:
+            copy = tempfile.TemporaryFile()  # noqa: SIM115 (the container keeps it open)
+            copy.write(head)
+            shutil.copyfileobj(pipe, copy)
+            copy.seek(0)
+            return copy
+    return _Pipe(head, pipe)  # type: ignore[return-value]
+
+
+def _read(pipe: BinaryIO, count: int) -> bytes:
+    taken = b""
+    while len(taken) < count and (more := pipe.read(count - len(taken))):
+        taken += more
+    return taken

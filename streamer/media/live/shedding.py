@@ -1,0 +1,84 @@
+"""What a live source leaves out when it is late. The rules look only at lateness, so recovery is immediate."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import av
+
+from streamer.media.live.health import Health
+from streamer.media.second import Gap, Needs, Second
+
+# Seconds of lateness past which each kind of work goes.
+HURRY, NO_PICTURE, NO_MOTION, NOTHING = 0.3, 0.6, 0.9, 1.6
+# Decoding goes when the frames that are waiting would take longer than this.
+LONGEST_BACKLOG = 0.3
+LOAD_SECONDS = 2.0
+# Some encoders refresh the picture piece by piece, and mark no key frames.
+LONGEST_WAIT_FOR_KEY = 12.0
+LEAST_RATE = 10
+
+
+class Shedder:
+    """Lightens late seconds. Those that it leaves out whole become a gap."""
+
+    def __init__(self, health: Health) -> None:
+        self._dropped = health.dropped
+        self._gap: Gap | None = None
+
+    def take(self, second: Second, late: float, *, frozen: bool) -> Iterator[Second | Gap]:
+        """`frozen` says that some of its frames were not decoded."""
+        if late > NOTHING:
+            self._dropped["seconds"] += 1
+            self._gap = Gap(self._gap.start if self._gap else second.start, second.end, "overloaded")
+            return
+        yield from self.finish()
+        if second.frames and (late > NO_MOTION or frozen):
+            self._dropped["motion"] += 1
+            second = dataclasses.replace(second, frames={})
+        if second.picture and late > NO_PICTURE:
+            self._dropped["pictures"] += 1
+            second = dataclasses.replace(second, picture=None)
+        elif second.picture and late > HURRY:
+            self._dropped["hurried"] += 1
+        yield dataclasses.replace(second, hurried=True) if late > HURRY else second
+
+    def finish(self) -> Iterator[Gap]:
+        gap, self._gap = self._gap, None
+        if gap:
+            yield gap
+
+
+class FrameGate:
+    """Decides which video packets are decoded. Once one is left out, so are all up to the next key frame."""
+
+    def __init__(self, stream: av.VideoStream, needs: Needs, start: float) -> None:
+        self.overloaded = False
+        self._independent = stream.codec_context.codec.intra_only
+        self._rate = max([LEAST_RATE, *needs.frame_rates])
+        self._joined = False
+        self._load = 0.0  # seconds of decoding for each second of video
+        self._position = self._decoded = start - 1 / self._rate
+        self._step = 0.0
+
+    def admits(self, packet: av.Packet, position: float, late: float) -> bool:
+        self._step, self._position = max(position - self._position, 0), position
+        behind = late > HURRY and late * self._load > LONGEST_BACKLOG
+        if self._independent:
+            if int(position * self._rate) == int(self._decoded * self._rate) and self._joined:
+                return False  # no view would look at it
+            self._joined, self._step, self.overloaded = True, max(position - self._decoded, 0), behind
+        elif packet.is_keyframe or (not self._open and position > self._decoded + LONGEST_WAIT_FOR_KEY):
+            self._joined, self.overloaded = True, behind and late > NOTHING
+        else:
+            self.overloaded |= behind
+        if self._open:
+            self._decoded = position
+        return self._open
+
+    def spent(self, seconds: float) -> None:
+        """Note how long the admitted packet took."""
+        self._load += (seconds - self._load * min(self._step, LOAD_SECONDS)) / LOAD_SECONDS
+
+    @property
+    def _open(self) -> bool:
+        return self._joined and not self.overloaded

@@ -1,0 +1,201 @@
+"""A stream or device as one timeline that runs on through outages."""
+
+import contextlib
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
+
+import av
+
+from streamer.errors import SourceError
+from streamer.media.live.connection import Connection
+from streamer.media.live.feed import POLL, PROBE_SECONDS, Attempt, Feed, Unavailable
+from streamer.media.live.health import Health
+from streamer.media.live.receiver import Arrival, Receiver
+from streamer.media.live.timing import WallClock
+from streamer.media.second import Gap, Needs, Outage, Region
+from streamer.media.source import Facts, Item
+
+log = logging.getLogger(__name__)
+
+Tap = Callable[[str, list[av.stream.Stream]], AbstractContextManager[Callable[[av.Packet], None]]]
+"""Entered for each connection with the source's name and streams, which are valid until it is left.
+
+The function that it gives is handed every packet of those streams, timed on the timeline, and must not alter it.
+"""
+
+FIRST_RETRY, LONGEST_RETRY = 0.25, 4.0
+CONNECTING = "connecting"
+# No camera delivers this many times faster than real time.
+DOWNLOAD_SPEED = 5
+
+
+class LiveSource:
+    """Goes on from a first `attempt` to connect, until `stop` is set or the timeline reaches `duration`."""
+
+    live = True
+
+    def __init__(
+        self,
+        name: str,
+        attempt: Attempt,
+        *,
+        stop: threading.Event,
+        duration: float | None = None,
+        ignored: tuple[Region, ...] = (),
+        taps: Sequence[Tap] = (),
+    ) -> None:
+        self.name = name
+        self._attempt, self._stop, self._duration = attempt, stop, duration or math.inf
+        self._ignored, self._taps = ignored, taps
+        self._health, self._wall = Health(name), WallClock(attempt.began)
+        self.facts = Facts(started=self._wall.started)
+        self._reached = 0.0
+        self._connections = 0
+        self._outage: str | None = None
+        """Why the present outage began."""
+        self._down: str | None = CONNECTING
+        """Why the latest attempt failed."""
+
+    def read(self, needs: Needs) -> Generator[Item, None, None]:
+        try:
+            with contextlib.closing(self._stay_connected(needs)) as items:
+                for item in items:
+                    self._health.gaps += isinstance(item, Gap)
+                    self._update_facts()
+                    yield item
+        finally:
+            self._update_facts()
+            for feed in self._attempt.take():
+                feed.close()
+
+    def _update_facts(self) -> None:
+        health = self._health
+        self.facts.started = self._wall.started
+        self.facts.losses = {"damaged_packets": health.damaged, "gaps": health.gaps, "dropped": dict(health.dropped)}
+
+    def _stay_connected(self, needs: Needs) -> Generator[Item, None, None]:
+        pause = FIRST_RETRY
+        while (yield from self._wait(self._attempt.wait)):
+            reached = self._reached
+            if (failure := self._attempt.failure) is None:
+                try:
+                    if (yield from self._receive(self._attempt.take(), needs)):
+                        return
+                except SourceError as error:
+                    failure = error
+            if failure is not None:
+                # A camera that is starting up may refuse the right password, and a webcam may be plugged in again.
+                if not isinstance(failure, SourceError if self._connections else Unavailable):
+                    raise failure
+                yield from self._lose(str(failure))
+            pause = FIRST_RETRY if self._reached >= reached + 1 else min(2 * pause, LONGEST_RETRY)
+            if not (yield from self._wait(_until(self._attempt.began + pause))):
+                break
+            self._attempt = self._attempt.again()
+        if not self._connections:
+            self.facts.problem = f"nothing was received ({self._down})"
+        if (end := min(self._now(), self._duration)) > self._reached and self._down:
+            yield Gap(self._reached, end, self._outage or self._down)
+
+    def _wait(self, is_over: Callable[[float], bool]) -> Generator[Item, None, bool]:
+        """Give status records while unconnected. False if the run has come to its end."""
+        while not self._stop.is_set() and (self._now() < self._duration or not self._down):
+            if is_over(POLL):
+                return True
+            if self._health.status_is_due:
+                yield self._health.status(self._now(), self._down)
+        return False
+
+    def _now(self) -> float:
+        return max(time.monotonic() - self._wall.origin, self._reached)
+
+    def _lose(self, reason: str) -> Iterator[Item]:
+        was_connected, changed = self._down is None, reason != self._down
+        self._down, self._outage = reason, self._outage or reason
+        if was_connected:
+            yield Outage()
+        if changed:
+            log.warning("%s: %s; trying again", self.name, reason)
+            yield self._health.status(self._reached if was_connected else self._now(), reason)
+
+    def _receive(self, feeds: list[Feed], needs: Needs) -> Generator[Item, None, bool]:
+        """Give all that one connection brings. True if the source has ended for good."""
+        feed, opened = feeds[0], time.monotonic()
+        if feed.recording and self._connections:  # a live playlist was finished, and would now play from its start
+            feed.close()
+            yield Gap(self._reached, min(self._now(), self._duration), "the stream ended")
+            return True
+        with Receiver(feeds) as receiver, contextlib.ExitStack() as tapping:
+            connection, taps, heard = None, [], [opened] * len(feeds)
+            while not (self._stop.is_set() or receiver.exhausted or (connection and connection.picture_has_stopped)):
+                if arrival := receiver.get(POLL):
+                    heard[arrival.feed] = arrival.time
+                    if connection is None:
+                        connection = yield from self._resume(feeds, needs, arrival)
+                        taps = [tapping.enter_context(tap(self.name, connection.streams)) for tap in self._taps]
+                    # Only a file can be piped in faster than it is decoded.
+                    connection.sheds &= not (feed.piped and (receiver.has_waited or receiver.ended))
+                    yield from self._take(connection, arrival, taps)
+                if feed.timeout and (arrival.time if arrival else time.monotonic()) > min(heard) + feed.timeout:
+                    break
+                if self._health.status_is_due:
+                    yield self._health.status(self._reached if connection else self._now(), self._down)
+                if connection is None and self._now() >= self._duration and not feed.piped:
+                    return False
+            if connection:
+                yield from connection.finish()
+                self._reached = connection.reached
+            if self._stop.is_set():
+                return connection is not None
+            if feed.piped or feed.recording or self._was_a_download(feed, receiver):
+                if not self._reached:
+                    raise SourceError("nothing in it could be decoded")
+                self.facts.problem = receiver.failure and f"it broke off ({receiver.failure})"
+                return True
+            yield from self._lose((receiver.failure or "connection lost") if receiver.ended else "timed out")
+        return False
+
+    def _was_a_download(self, feed: Feed, receiver: Receiver) -> bool:
+        """A server need not state a file's length. Its name, its speed and its clean end give it away."""
+        raced = receiver.has_waited or self._reached > DOWNLOAD_SPEED * (receiver.ended_at - self._attempt.began)
+        return feed.named_like_a_file and self._connections == 1 and receiver.ended and raced
+
+    def _resume(self, feeds: list[Feed], needs: Needs, first: Arrival) -> Generator[Item, None, Connection]:
+        # The first packet has waited while FFmpeg probed the stream.
+        origin = first.time if feeds[0].clocked_here else max(self._attempt.began, first.time - PROBE_SECONDS)
+        if feeds[0].clocked_here:
+            origin = min(origin, (first.packet.pts or 0) * float(first.packet.time_base))
+        start = max(round(origin - self._wall.origin), math.floor(self._reached) + 1) if self._outage else 0
+        connection = Connection(feeds, needs, self._health, start=start, origin=origin, ignored=self._ignored)
+        if self._outage:
+            log.info("%s: connected", self.name)
+            yield Gap(self._reached, start, self._outage)
+        else:
+            self._wall.origin = origin
+        self._wall.resume(first.time)
+        self._connections += 1
+        self._reached, self._outage, self._down = start, None, None
+        yield self._health.status(start, None)
+        return connection
+
+    def _take(
+        self, connection: Connection, arrival: Arrival, taps: Sequence[Callable[[av.Packet], None]]
+    ) -> Iterator[Item]:
+        if connection.retime(arrival):
+            self._wall.note(connection.position, arrival.time)
+            for tap in taps:
+                tap(arrival.packet)
+            yield from connection.decode(arrival)
+            self._reached = connection.reached
+
+
+def _until(moment: float) -> Callable[[float], bool]:
+    def is_over(seconds: float) -> bool:
+        time.sleep(max(min(seconds, moment - time.monotonic()), 0))
+        return time.monotonic() >= moment
+
+    return is_over
