@@ -51,7 +51,7 @@ class NaiveBayesEm(Classifier):
 
 @dataclass(frozen=True, kw_only=True)
 class TransductiveSvm(RbfSvm):
-    """Joachims' method: guess the unlabelled examples in the labelled proportions, and swap guesses that cost margin."""
+    """Joachims' method: guess the unlabelled examples in the labelled proportions, then swap the worst guesses."""
 
     def _expansions(self, gram: Array, truth: Array, weights: Array) -> list[tuple[Array, float]]:
         return [self._transduce(gram, column, weights) for column in truth.T]

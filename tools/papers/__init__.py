@@ -1,0 +1,1 @@
+"""Repeats the experiments of both papers on public data. docs/experiments.md shows the results."""
