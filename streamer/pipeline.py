@@ -26,12 +26,13 @@ def run(
     """Give one source's records. A failure of the source becomes an `error` record. Setting `stop` ends it early."""
     stop = stop or threading.Event()
     analysis = Analysis(plan, source.name, source.facts, live=source.live)
-    # A live source has its own thread, and a queue that sheds work where this one would wait.
-    items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop)
     begun = timed_out = False
     try:
+        # A live source has its own thread, and a queue that sheds work where this one would wait.
+        items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop)
         with contextlib.closing(items):  # type: ignore[type-var]
             first = [] if source.live else list(itertools.islice(items, 1))  # a file's facts are known once it is open
+            plan.fetch_networks()
             yield analysis.header()
             begun = True
             for item, timed_out in _within(itertools.chain(first, items), plan.settings.duration):

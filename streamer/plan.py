@@ -1,18 +1,24 @@
 """A run's settings, resolved once for all its sources: the models, what to decode, and the stages in between."""
 
+import dataclasses
 import functools
 import operator
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
+from streamer.errors import SourceError, UsageError
 from streamer.events.records import SCHEMA, Record, new_run_id
+from streamer.media.files import FileSource
 from streamer.media.second import Needs
 from streamer.media.source import Item, Source
 from streamer.model.file import find_model, load_model, model_digest
+from streamer.model.keywords import keywords_model
 from streamer.model.model import Model
 from streamer.model.scoring import MOVEMENT
 from streamer.model.selection import known_concepts, select
 from streamer.settings import ModelChoice, Settings, names
+from streamer.speech.subtitles import read_subtitles, subtitles_beside, with_subtitles
 from streamer.views.base import Runtime
 
 
@@ -23,36 +29,69 @@ class Plan:
         self.settings = settings
         self.run = run or new_run_id()
         self.runtime = Runtime(settings.offline, settings.provider)
-        chosen = settings.model
-        choices = chosen if isinstance(chosen, Sequence) and not isinstance(chosen, str) else [chosen]
-        loaded = [_load(choice) for choice in choices]
+        self.model_files = [find_model(choice) for choice in settings.models if not isinstance(choice, Model)]
+        loaded = [_load(choice) for choice in settings.models]
         self._identities = [identity for _, identity in loaded]
-        self.models = select(
-            [model for model, _ in loaded],
-            concepts=names(settings.concepts),
-            thresholds=settings.thresholds,
-            without_motion=settings.fast,
-        )
+        self.models = self._select([model for model, _ in loaded])
         self.concepts = {name: concept for model in self.models for name, concept in model.concepts.items()}
         self.moving = known_concepts(names(settings.moving), self.concepts)
         self.closeups = not settings.fast and bool(self.moving or any(c.small for c in self.concepts.values()))
-        views = [view for model in self.models for view in model.views.values()] + [MOVEMENT] * self.closeups
-        self.needs = functools.reduce(operator.or_, (view.needs() for view in views), Needs())
+        self._views = [view for model in self.models for view in model.views.values()] + [MOVEMENT] * self.closeups
+        needs = (view.needs() for view in self._views)
+        self.needs = functools.reduce(operator.or_, needs, Needs(sound=bool(settings.speech)))
+        self._cues = read_subtitles(settings.subtitles) if settings.subtitles else None
+        self._speech = None
+        if settings.speech:
+            from streamer.speech.recognition import Speech
+
+            # Listening for keywords alone is quicker and surer, but a model's text view needs every word.
+            reads_all = any(view.needs().text and view.kind != "keywords" for view in self._views)
+            keywords = [] if reads_all else names(settings.keywords)
+            self._speech = Speech(settings.speech, keywords=keywords, offline=settings.offline)
+
+    def fetch_networks(self) -> None:
+        """Download what is missing now, so that it neither fails nor stalls in the middle of a source."""
+        for view in self._views:
+            view.start(self.runtime)
 
     def read(self, source: Source) -> Iterator[Item]:
-        """The source's seconds, with what speech and subtitles add to them."""
-        return source.read(self.needs)
+        """The source's seconds, with the words that subtitles and speech add to them."""
+        items = source.read(self.needs)
+        sidecar = self._sidecar(source.path) if isinstance(source, FileSource) else None
+        if (cues := read_subtitles(sidecar) if sidecar else self._cues) is not None:
+            items = with_subtitles(items, cues)
+        elif self.settings.keywords and not self._speech:
+            items = _requiring_subtitles(items, source)
+        return self._speech(items, live=source.live) if self._speech else items
+
+    def files_behind(self, media: Path) -> list[Path]:
+        """The files, models aside, that the result for `media` depends on."""
+        candidates = [media, self.settings.subtitles or self._sidecar(media)]
+        return [Path(path) for path in candidates if path and os.path.isfile(path)]
+
+    def portable_settings(self) -> Settings:
+        """The settings, with paths that hold for a worker in another folder, or on a machine that shares these."""
+
+        def absolute(choice: ModelChoice | None) -> ModelChoice | None:
+            return Path(choice).absolute() if isinstance(choice, str | Path) and os.path.exists(choice) else choice
+
+        settings = self.settings
+        models = [c if isinstance(c, Model) or find_model(c) != Path(c) else absolute(c) for c in settings.models]
+        changes = {"model": models, "speech": absolute(settings.speech), "subtitles": absolute(settings.subtitles)}
+        return dataclasses.replace(settings, **changes)  # type: ignore[arg-type]
 
     def header(self) -> Record:
-        """What the `source` record says of the run. Equal headers, `run` aside, mean equal results."""
+        """What the `source` record says of the run."""
         settings = self.settings
         optional = {
             "moving": self.moving,
-            "fast": settings.fast,
-            "every_frame": settings.every_frame,
-            "duration": settings.duration,
+            "sounds": names(settings.sounds),
+            "keywords": names(settings.keywords),
             "speech": settings.speech and str(settings.speech),
             "subtitles": settings.subtitles and str(settings.subtitles),
+            "duration": settings.duration,
+            "fast": settings.fast,
+            "every_frame": settings.every_frame,
         }
         return {
             "schema": SCHEMA,
@@ -65,6 +104,36 @@ class Plan:
                 **{name: value for name, value in optional.items() if value},
             },
         }
+
+    def _select(self, models: list[Model]) -> list[Model]:
+        settings, named = self.settings, []
+        if sounds := names(settings.sounds):
+            from streamer.model.sounds import sounds_model
+
+            models.append(sounds_model(sounds, offline=settings.offline))
+            named += models[-1].concepts
+        said = keywords_model(names(settings.keywords)) if names(settings.keywords) else None
+        concepts = names(settings.concepts)
+        if not models and not said:
+            raise UsageError("name at least one model")
+        return select(
+            models,
+            besides=said,
+            concepts=concepts and concepts + named,
+            thresholds=settings.thresholds,
+            without_motion=settings.fast,
+        )
+
+    def _sidecar(self, media: Path) -> Path | None:
+        return subtitles_beside(media) if self.needs.text and self._cues is None and os.path.isfile(media) else None
+
+
+def _requiring_subtitles(items: Iterator[Item], source: Source) -> Iterator[Item]:
+    """With no text to search, "no keyword was said" would be a guess."""
+    for item in items:
+        if not source.facts.media.get("subtitles"):
+            raise SourceError("--keywords needs words: give --speech, or --subtitles, since it has none of its own")
+        yield item
 
 
 def _load(choice: ModelChoice) -> tuple[Model, Record]:

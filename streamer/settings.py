@@ -53,6 +53,10 @@ class Settings:
             raise UsageError("--fast and --every-frame contradict each other")
 
     @property
+    def models(self) -> Sequence[ModelChoice]:
+        return self.model if isinstance(self.model, Sequence) and not isinstance(self.model, str) else [self.model]
+
+    @property
     def thresholds(self) -> Mapping[str, float]:
         if self.threshold is None:
             return {}

@@ -1,4 +1,4 @@
-"""Turns what users type into sources."""
+"""Turns the paths, folders and patterns that users type into files."""
 
 import os
 from collections.abc import Iterable
@@ -12,24 +12,34 @@ from streamer.settings import Settings
 
 @dataclass(frozen=True)
 class FileInput:
+    name: str
+    """As it was typed or found. Records carry this."""
     path: Path
+    """Absolute, so that it means the same to a worker."""
     relative: Path
-    """Its place below the folder that was named, or just its name."""
+    """Its place below the folder that all the inputs share."""
 
     def source(self, settings: Settings) -> FileSource:
-        return FileSource(self.path, fast=settings.fast, skim=not settings.every_frame, hwaccel=settings.hwaccel)
+        skim = not settings.every_frame
+        return FileSource(self.path, name=self.name, fast=settings.fast, skim=skim, hwaccel=settings.hwaccel)
 
 
 def find_files(locations: Iterable[str | Path]) -> list[FileInput]:
     """Every file that paths, folders and patterns name, once each. One that names nothing is kept, to fail later."""
-    found: dict[str, FileInput] = {}
+    found: dict[Path, str] = {}
+    roots = set()
     for location in locations:
-        path = Path(os.path.expanduser(location))  # noqa: PTH111
-        if os.path.isdir(path):  # noqa: PTH112
-            inputs = [FileInput(file, file.relative_to(path)) for file in media_in(path)]
+        path = Path(os.path.expanduser(location))
+        if os.path.isdir(path) and (files := media_in(path)):
+            roots.add(os.path.abspath(path))
         else:
-            files = [] if os.path.lexists(path) else matches(str(path))
-            inputs = [FileInput(file, Path(file.name)) for file in files]
-        for one in inputs or [FileInput(path, Path(path.name))]:
-            found.setdefault(os.path.abspath(one.path), one)  # noqa: PTH100
-    return list(found.values())
+            files = [path] if os.path.lexists(path) else matches(str(path)) or [path]
+            roots.update(os.path.dirname(os.path.abspath(file)) for file in files)
+        for file in files:
+            found.setdefault(Path(os.path.abspath(file)), str(file))
+    one_drive = len({Path(root).anchor for root in roots}) == 1
+    shared = len(Path(os.path.commonpath(list(roots))).parts) if one_drive else 0
+    return [
+        FileInput(name, path, Path(*path.parts[shared:]) if shared else Path(path.drive.strip(":\\"), *path.parts[1:]))
+        for path, name in found.items()
+    ]

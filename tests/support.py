@@ -1,10 +1,12 @@
 """What tests of every part share: real data, outside programs, made media and the command line."""
 
+import importlib.util
 import json
 import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +60,16 @@ def of_type(records, kind):
 
 def concepts_in(records):
     return {record["concept"] for record in of_type(records, "end")}
+
+
+def spans_in(records):
+    """Each concept's detections, as {concept: [(start, end), ...]}."""
+    spans = {}
+    for record in of_type(records, "end"):
+        spans.setdefault(record["concept"], []).append(tuple(record["detected"]))
+    return spans
+
+
+def photo(name):
+    """'china' or 'flower', from the photos that scikit-learn installs."""
+    return Path(importlib.util.find_spec("sklearn").origin).parent / f"datasets/images/{name}.jpg"

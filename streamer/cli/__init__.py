@@ -9,6 +9,7 @@ import sys
 import click
 
 from streamer.errors import StreamerError, UsageError
+from streamer.redaction import redact
 
 COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
 
@@ -26,8 +27,11 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (StreamerError, OSError) as error:
-            click.echo(f"streamer: {_describe(error)}", err=True)
+            click.echo(redact(f"streamer: {_describe(error)}"), err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except click.UsageError as error:
+            error.message = redact(error.message)
+            raise
 
 
 def _describe(error: Exception) -> str:
@@ -43,7 +47,7 @@ class _AboveProgress(logging.Handler):
         from tqdm import tqdm
 
         with contextlib.suppress(OSError):
-            tqdm.write(f"streamer: {record.getMessage()}", file=sys.stderr)
+            tqdm.write(redact(f"streamer: {record.getMessage()}"), file=sys.stderr)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -7,9 +7,10 @@ from collections import Counter
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.sidedata.sidedata import SideDataContainer
 
-from streamer.media.clock import Clock
+from streamer.media.clock import DEFAULT_FRAME_RATE, Clock
 from streamer.media.container import choose_streams
 from streamer.media.picture import Picture
 from streamer.media.second import Needs, Phrase, Region
@@ -17,7 +18,7 @@ from streamer.media.sound import BATCH_SECONDS, SoundConverter
 from streamer.media.timeline import TOLERANCE, Timeline, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
-GUESSED_TIMES = frozenset({"avi", "h264", "hevc", "m4v", "mpegvideo", "asf"})
+GUESSED_TIMES = frozenset({"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"})
 
 
 class Decoder:
@@ -46,11 +47,15 @@ class Decoder:
         self._timeline, self._clock, self._ignored = timeline, clock, ignored
         self._subtitles = streams.subtitles if needs.text else None
         self._timed = {stream.index for stream in (streams.video, streams.audio) if stream is not None}
+        in_avi = container.streams.audio if container.format.name == "avi" else ()
+        # FFmpeg counts the bytes of these streams where it should count their blocks.
+        self._miscounted = {s.index for s in in_avi if _decodable(s) and s.codec_context.name.startswith("g726")}
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
         self._instants = [*instants(needs), *(1 + instant for instant in instants(needs)[:1])]
         self._times_are_exact = container.format.name not in GUESSED_TIMES
+        self._counts_frames = bool(container.format.flags & Flags.no_timestamps.value)
         self._turns: dict[int, int] = {}
-        self._shown_at, self._shown_for = -math.inf, 0.0
+        self._due, self._frame_length = timeline.reached, 1 / DEFAULT_FRAME_RATE
         timeline.expect_picture, timeline.expect_sound = self.video is not None, self.audio is not None
         if self.video is not None:
             self.video.codec_context.thread_type = "SLICE" if low_delay else "AUTO"
@@ -59,6 +64,8 @@ class Decoder:
 
     def retime(self, packet: av.Packet) -> None:
         """Put a packet's timestamps on the timeline. Call it for every packet, in the order of reading."""
+        if packet.stream_index in self._miscounted:
+            packet.pts = packet.dts = None
         if packet.stream_index in self._timed:
             self._clock.retime(packet)
 
@@ -87,6 +94,20 @@ class Decoder:
             self._decode_video(None)
             self.video.codec_context.flush_buffers()
             self._timeline.hold_picture(hold_until)
+            self._due = max(self._due, hold_until)
+
+    def peek(self, key: av.Packet) -> Picture | None:
+        """A key frame's picture, kept off the timeline. The decoder must have been drained, and stays so."""
+        assert self.video is not None
+        self.video.codec_context.skip_frame = "DEFAULT"
+        frames = self._frames(self.video, key) + self._frames(self.video, None)
+        self.video.codec_context.flush_buffers()
+        return self._picture(frames[0]) if frames else None
+
+    def show(self, picture: Picture, start: float, end: float) -> None:
+        """Let one picture stand for frames that are not decoded."""
+        self._timeline.add_picture(picture, start, end - start)
+        self._due = end
 
     def finish(self) -> None:
         self.drain_video()
@@ -109,11 +130,13 @@ class Decoder:
     def _decode_video(self, packet: av.Packet | None) -> None:
         for frame in self._frames(self.video, packet):
             stamp = frame.pts if self._times_are_exact and frame.pts is not None else frame.dts
-            follows = self._shown_at + self._shown_for if self._shown_for else self._timeline.reached
-            self._shown_at = follows if stamp is None else stamp * self._tick
-            self._shown_for = frame.duration * self._tick or self._shown_for or 0.04
+            if self._counts_frames:
+                stamp = None
+            time = self._due if stamp is None else stamp * self._tick
+            self._frame_length = frame.duration * self._tick or self._frame_length
+            self._due = time + self._frame_length
             self.damaged["video"] += frame.is_corrupt
-            self._timeline.add_picture(self._picture(frame), self._shown_at, self._shown_for)
+            self._timeline.add_picture(self._picture(frame), time, self._frame_length)
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
         if frame.rotation not in self._turns:
@@ -144,9 +167,11 @@ class Decoder:
 
 def quarter_turns(frame: av.VideoFrame) -> int:
     """How often `frame` is turned anticlockwise to stand upright."""
-    side_data = SideDataContainer(frame).get("DISPLAYMATRIX")  # frame.side_data would tie the frame into a cycle
+    # PyAV 18 frees a PNG's colour profile twice, and crashes, once its side data has been looked at. PNG is never YUV.
+    # `frame.side_data` would also tie the frame into a cycle.
+    side_data = SideDataContainer(frame).get("DISPLAYMATRIX") if frame.format.name.startswith("yuv") else None
     if side_data is None:
-        return 0
+        return round(frame.rotation / 90) % 4
     # frame.rotation takes a mirrored picture for an upside-down one, so see which way the matrix points down.
     matrix = np.frombuffer(bytes(side_data), np.int32)  # type: ignore[call-overload]
     return round(math.atan2(-matrix[1], matrix[4]) / (math.pi / 2)) % 4

@@ -63,19 +63,16 @@ class FileSource:
         except av.FFmpegError:
             raise SourceError("not a video, sound or picture file, or one whose header or index is missing") from None
 
+    def skipper(self, decoder: Decoder) -> Skipper:
+        return Skipper(decoder, fast=self._fast, skim=self._skim)
+
     def _decode(self, container: InputContainer, needs: Needs) -> Iterator[Second | Gap]:
         clock = clock_for(container)
         timeline = Timeline(needs)
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
-        skipper = Skipper(decoder, fast=self._fast, skim=self._skim)
         reading = Reading(container)
-        for packet in reading:
-            decoder.retime(packet)
-            for _ in skipper.take(packet):
-                yield from timeline.closed()
-        for _ in skipper.finish():
-            yield from timeline.closed()
+        yield from self.skipper(decoder).run(reading, timeline)
         decoder.finish()
         if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
             raise SourceError(
@@ -114,6 +111,8 @@ def _undecoded(decoder: Decoder, needs: Needs, timeline: Timeline) -> str | None
 
 def _describe(container: InputContainer, streams: Streams) -> dict[str, object]:
     media: dict[str, object] = {"sound": streams.audio is not None, "picture": streams.video is not None}
+    if streams.subtitles is not None:
+        media["subtitles"] = True
     if container.duration:
         media["duration"] = round(container.duration / av.time_base, 3)
     return media

@@ -72,8 +72,8 @@ class Picture:
         if self.frame.format.name in PLANAR:
             return self.frame
         if self.frame.format.is_rgb or self.frame.format.has_palette:
-            return self.frame.reformat(format="yuv444p", dst_colorspace="ITU601", dst_color_range="JPEG")
-        return self.frame.reformat(format="yuv420p", dst_color_range="JPEG")
+            return self.frame.reformat(format="yuv444p", dst_colorspace="ITU601", dst_color_range="JPEG", threads=1)
+        return self.frame.reformat(format="yuv420p", dst_color_range="JPEG", threads=1)
 
     @property
     def _full_range(self) -> bool:

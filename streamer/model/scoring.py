@@ -90,7 +90,7 @@ class Scoring:
         return self._window(self._recent[0][0], *self._recent[-1][1:])
 
     def _window(self, start: float, end: float, movement: Array | None) -> Window:
-        scores = {}
+        scores: dict[str, Score] = {}
         region = subject_of(movement)
         for model, track in self._tracks:
             music = float(model.music.fuse(track.votes(model.music))[0]) if model.music else 0.0
@@ -100,7 +100,8 @@ class Scoring:
                     score = self._with_closeup(name, score, near, region, music)
                 elif name in self._moving and (movement is None or not movement[0, 0]):
                     score = Score(0.0, concept, {})
-                scores[name] = score
+                if name not in scores or score.probability > scores[name].probability:
+                    scores[name] = score
         return Window(start, end, scores)
 
     def _with_closeup(self, name: str, whole: Score, near: dict[str, Array], region: Region, music: float) -> Score:

@@ -12,24 +12,27 @@ from streamer.names import slug
 def select(
     models: Sequence[Model],
     *,
+    besides: Model | None = None,
     concepts: Collection[str] | None = None,
     thresholds: Mapping[str, float] | None = None,
     without_motion: bool = False,
 ) -> list[Model]:
     """Cut `models` down to the wanted concepts and the views that those use. A later model's concept wins.
 
+    All concepts of `besides` are kept, and displace none: such a concept is present when either model says so.
     The threshold named "" applies to every concept that has none of its own in `thresholds`.
     """
     owners = {name: model for model in models for name in model.concepts}
-    wanted = known_concepts(concepts, owners) if concepts else list(owners)
+    known = {*owners, *(besides.concepts if besides else ())}
+    wanted = known_concepts(concepts, known) if concepts else known
     given = dict(thresholds or {})
     general = given.pop("", None)
-    given = dict(zip(known_concepts(given, owners), given.values(), strict=True))
+    given = dict(zip(known_concepts(given, known), given.values(), strict=True))
 
     selected = []
-    for model in models:
+    for model in [besides, *models] if besides else models:
         kept = {}
-        for name in (name for name in model.concepts if name in wanted and owners[name] is model):
+        for name in (name for name in model.concepts if model is besides or (name in wanted and owners[name] is model)):
             concept = _voting(model.concepts[name], model, without_motion)
             threshold = given.get(name, concept.threshold if general is None else general)
             if concept.voters:
