@@ -28,6 +28,9 @@ _OPTIONS = [
     click.option(
         "--overlay", type=click.Path(dir_okay=False, path_type=Path), help="Draw the events on a copy (.mp4)."
     ),
+    click.option(
+        "--font", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="For --overlay's labels."
+    ),
     click.option("--clips", type=click.Path(file_okay=False, path_type=Path), help="Save a clip of each event here."),
     click.option("--clips-cap", metavar="20GB", help="Delete the oldest live clips to stay under this size."),
     click.option("--mqtt", metavar="URL", envvar="STREAMER_MQTT", help="Publish to mqtt://[USER:PASSWORD@]HOST."),
@@ -43,14 +46,23 @@ def delivery_options(command: Command) -> Command:
 
 def take_delivery(options: dict[str, Any]) -> Delivery:
     """Remove from a command's `options` those that `delivery_options` added."""
-    return Delivery(**{name: options.pop(name) for name in ("overlay", "clips", "clips_cap", "mqtt", "webhook")})
+    return Delivery(
+        **{name: options.pop(name) for name in ("overlay", "font", "clips", "clips_cap", "mqtt", "webhook")}
+    )
 
 
 class Delivery:
     """Open it, give its `taps` to the run, and pass every record through `send`."""
 
     def __init__(
-        self, *, overlay: Path | None, clips: Path | None, clips_cap: str | None, mqtt: str | None, webhook: str | None
+        self,
+        *,
+        overlay: Path | None = None,
+        font: Path | None = None,
+        clips: Path | None = None,
+        clips_cap: str | None = None,
+        mqtt: str | None = None,
+        webhook: str | None = None,
     ) -> None:
         if clips_cap and not clips:
             raise UsageError("--clips-cap needs --clips")
@@ -59,8 +71,8 @@ class Delivery:
         self.needs_scores = overlay is not None
         self.failed = False
         """Whether an overlay or a file's clips could not be written."""
-        self._overlay, self._clips, self._cap = overlay, clips, _size(clips_cap) if clips_cap else None
-        self._mqtt, self._webhook = mqtt, webhook
+        self.overlay, self._clips, self._cap = overlay, clips, _size(clips_cap) if clips_cap else None
+        self._font, self._mqtt, self._webhook = font, mqtt, webhook
         self._sinks: list[Sink] = []
         self._outboxes: dict[str, Outbox] = {}
         self._recents: dict[str, Recent] = {}
@@ -115,15 +127,15 @@ class Delivery:
             from streamer.outputs.webhook import Webhook
 
             yield self._outboxes.setdefault("webhook", Webhook(self._webhook, stop))
-        if self._overlay:
+        if self.overlay:
             from streamer.outputs.overlay import Overlay
 
             if live or len(files) != 1:
                 raise UsageError("--overlay takes one file; for streams and devices, use --clips")
-            if self._overlay.exists() and files[0].exists() and self._overlay.samefile(files[0]):
-                raise UsageError(f"--overlay {self._overlay} would overwrite its input")
-            _check_writable(self._overlay.parent)
-            yield Overlay(self._overlay, stop)
+            if self.overlay.exists() and files[0].exists() and self.overlay.samefile(files[0]):
+                raise UsageError(f"--overlay {self.overlay} would overwrite its input")
+            _check_writable(self.overlay.parent)
+            yield Overlay(self.overlay, self._font, stop)
         if self._clips:
             from streamer.outputs.clip_folder import ClipFolder
             from streamer.outputs.clips import FileClips, LiveClips

@@ -60,12 +60,13 @@ class Recent:
     def __init__(self, name: str) -> None:
         self.name = name
         self.keep = SHORTEST_KEEP
+        self.tapped = False
         self._chunks: deque[tuple[Chunk, list[Track]]] = deque()
         """Each with all the tracks of its connection."""
         self._lock = threading.Lock()
         self._held_bytes = self._given_bytes = self._converted_bytes = 0
         self._clips: dict[Path, Clip] = {}
-        self._fell_behind = False
+        self._complaint = ""
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="streamer-clips", daemon=True)
         self._thread.start()
@@ -74,13 +75,11 @@ class Recent:
     def tap(self, streams: Sequence[Any]) -> Iterator[Callable[[av.Packet], None]]:
         """Take the retimed packets of one connection."""
         by_kind = {stream.type: _track(stream) for stream in streams if stream.codec_context is not None}
-        tracks = list(by_kind.values())
+        tracks, self.tapped = list(by_kind.values()), True
 
         def give(packet: av.Packet) -> None:
             if self._given_bytes - self._converted_bytes > MOST_QUEUED_BYTES:
-                if not self._fell_behind:
-                    log.warning("%s: saving cannot keep up, so clips will lack some frames", self.name)
-                self._fell_behind = True
+                self._complain("saving cannot keep up, so clips will lack some frames")
             elif track := by_kind.get(packet.stream.type):
                 self._given_bytes += packet.size
                 self._jobs.put(partial(self._convert, tracks, track, packet))
@@ -133,10 +132,15 @@ class Recent:
         while job := self._jobs.get():
             try:
                 job()
-            except (StreamerError, OSError, av.FFmpegError, ValueError) as error:
-                log.warning("%s: clips: %s", self.name, error)
+            except (StreamerError, OSError, av.FFmpegError) as error:
+                self._complain(str(error))
         for clip in self._clips.values():
             clip.discard()
+
+    def _complain(self, complaint: str) -> None:
+        if complaint != self._complaint:
+            log.warning("%s: %s", self.name, complaint)
+        self._complaint = complaint
 
     def _convert(self, tracks: list[Track], track: Track, packet: av.Packet | None) -> None:
         self._converted_bytes += packet.size if packet is not None else 0
@@ -155,7 +159,7 @@ class Recent:
             try:
                 clip.take(oldest)
             except StreamerError as error:
-                log.warning("%s", error)
+                self._complain(str(error))
                 self._clips.pop(path).discard()
 
     def _begin_clip(self, path: Path, start: float) -> None:

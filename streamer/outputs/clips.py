@@ -77,7 +77,9 @@ class LiveClips(Sink):
         if record["type"] == "source":
             self._runs[source], settings = record["run"], record["settings"]
             self._recents[source] = self._recent(source, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS)
-        elif record["type"] == "start":
+        elif record["type"] == "summary" and record["events"] and not self._recents[source].tapped:
+            raise StreamerError(f"{source}: clips cannot be cut from a download or a piped MP4; save it as a file")
+        elif record["type"] == "start" and self._recents[source].tapped:
             self._begin(record, 1, record["start"])
         elif record["type"] == "end":
             self._end((source, record["id"]), record["end"])

@@ -47,14 +47,16 @@ def _region(event: Record, *, on_waveform: bool) -> Record:
     """Spans in seconds need a waveform to lie on, so a silent video's are in frames, counted from 1."""
     start, end = event["detected"]
     if on_waveform:
-        kind, target, span = "labels", "audio", {"start": start, "end": end, "channel": 0}
+        kind, control, target = "labels", "label", "audio"
+        span: Record = {"start": start, "end": end, "channel": 0}
     else:
         frames = {"start": math.floor(start * FRAME_RATE) + 1, "end": math.ceil(end * FRAME_RATE)}
-        kind, target, span = "timelinelabels", "video", {"ranges": [frames]}
+        kind, control, target = "timelinelabels", "frames", "video"
+        span = {"ranges": [frames]}
     return {
         "id": f"event-{event['id']}",
         "type": kind,
-        "from_name": "label",
+        "from_name": control,
         "to_name": target,
         "score": event["score"],
         "value": {**span, kind: [event["concept"]]},

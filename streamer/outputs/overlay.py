@@ -34,7 +34,8 @@ COLOURS = [
 class Overlay(Sink):
     """Writes one file's copy when its summary comes. It takes regions from the `scores` records."""
 
-    def __init__(self, path: Path, stop: threading.Event) -> None:
+    def __init__(self, path: Path, font: Path | None, stop: threading.Event) -> None:
+        self._font = cv2.FontFace(str(font or "sans"))
         self._path, self._stop = path, stop
         self._sources = SourceEvents()
         self._regions: defaultdict[int, dict[str, list[float]]] = defaultdict(dict)
@@ -50,9 +51,11 @@ class Overlay(Sink):
         playhead = Playhead(finished.events)
         concepts = dict.fromkeys(event["concept"] for event in finished.events)
         colours = {concept: COLOURS[index % len(COLOURS)] for index, concept in enumerate(concepts)}
+        if lacking := [concept for concept in concepts if not _can_draw(concept, self._font)]:
+            log.warning("the font lacks letters of %s; give --font a TrueType file that has them", ", ".join(lacking))
 
         def paint(planes: list[Array], time: float) -> None:
-            draw(planes, playhead.at(time), self._regions.get(math.floor(time), {}), colours)
+            draw(planes, playhead.at(time), self._regions.get(math.floor(time), {}), colours, self._font)
 
         with second_pass(str(self._path), finished.seconds, self._stop) as progress:
             paint_copy(record["source"], self._path, paint, progress, until=finished.seconds)
@@ -60,7 +63,11 @@ class Overlay(Sink):
 
 
 def draw(
-    planes: list[Array], events: Sequence[Record], regions: dict[str, list[float]], colours: dict[str, Colour]
+    planes: list[Array],
+    events: Sequence[Record],
+    regions: dict[str, list[float]],
+    colours: dict[str, Colour],
+    font: cv2.FontFace,
 ) -> None:
     """A label per event down the left edge, and a box of its colour where it has a region."""
     height, width = planes[0].shape
@@ -75,7 +82,7 @@ def draw(
             for box in [*across, *((x, top, x + line, bottom) for x in (left, right - line))]:
                 _fill(planes, box, colours[event["concept"]])
     for index, event in enumerate(events):
-        text = _lettering(f"{event['concept'].replace('_', ' ')}  {event['score']:.2f}", row)
+        text = _lettering(f"{event['concept'].replace('_', ' ')}  {event['score']:.2f}", row, font)
         left, top = 2 * line, 2 * line + index * (row + line)
         _fill(planes, (left, top, left + text.shape[1], top + row), colours[event["concept"]])
         label = planes[0][top : top + row, left : left + text.shape[1]]
@@ -88,10 +95,15 @@ def _fill(planes: list[Array], box: Box, colour: Colour) -> None:
         plane[top:bottom, left:right] = value
 
 
+def _can_draw(text: str, font: cv2.FontFace) -> bool:
+    """OpenCV draws a question mark for each letter that the font lacks."""
+    return not any(np.array_equal(_lettering(letter, 24, font), _lettering("?", 24, font)) for letter in set(text))
+
+
 @functools.lru_cache(maxsize=64)
-def _lettering(text: str, height: int) -> Array:
+def _lettering(text: str, height: int, font: cv2.FontFace) -> Array:
     """A label `height` pixels high, from 0 where there is ink to 1 where there is none."""
-    font, size, weight = cv2.FontFace("sans"), round(height * 0.66), 500
+    size, weight = round(height * 0.66), 500
     origin = height // 3, round(height * 0.73)
     _, _, width, _ = cv2.getTextSize((0, 0), text, origin, font, size, weight)
     canvas = np.full((height, (width + 2 * origin[0]) // 2 * 2), 255, np.uint8)

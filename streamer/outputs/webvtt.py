@@ -7,6 +7,7 @@ from typing import TextIO
 
 from streamer.events.records import Record
 from streamer.outputs.sink import Sink
+from streamer.speech.subtitles import OWN_WEBVTT_HEADER
 
 # A `speech` record comes when its sentence is over, so it may start this long before cues that came earlier.
 LONGEST_SENTENCE = 60.0
@@ -20,7 +21,7 @@ class WebVtt(Sink):
         self._held: list[tuple[float, float, str]] = []
         self._open: dict[int, float] = {}
         self._lag = self._written = 0.0
-        stream.write("WEBVTT\n\n")
+        stream.write(f"{OWN_WEBVTT_HEADER}\n\n")
 
     def write(self, record: Record) -> None:
         if record["type"] == "source" and record["settings"].get("speech"):

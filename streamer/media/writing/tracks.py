@@ -13,6 +13,7 @@ from av.codec.context import Flags
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from streamer.errors import StreamerError
 from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.decoder import GUESSED_TIMES, quarter_turns
 from streamer.parts import Array
@@ -75,9 +76,14 @@ class _Encoded(Track):
             stamp = frame.pts if self._times_are_exact and frame.pts is not None else frame.dts
             time = self._due if stamp is None else stamp * self._tick
             self._due = time + self._duration(frame)
-            if self._wanted is None or self._wanted(time):
-                for prepared in self._prepare(frame, time):
+            try:
+                for prepared in self._prepare(frame, time) if self._wanted is None or self._wanted(time) else ():
                     yield from self._encode(prepared)
+            except (av.FFmpegError, ValueError):  # a damaged header can claim any size, rate or layout
+                if self.template is None:
+                    raise StreamerError(
+                        f"pictures of {frame.width}x{frame.height} cannot be written as H.264"
+                    ) from None
         if packet is None and self.template is not None:
             yield from self._encode(None)
 
@@ -178,12 +184,13 @@ class EncodedSound(_Encoded):
         self._form: tuple[str, str, int] | None = None
 
     def _duration(self, frame: av.AudioFrame) -> float:
-        return frame.samples / frame.sample_rate
+        return frame.samples / (frame.sample_rate or 1)
 
     def _prepare(self, frame: av.AudioFrame, time: float) -> list[av.AudioFrame]:
         # A resampler silently passes on frames whose form is not the one that it began with.
         if (form := (frame.format.name, frame.layout.name, frame.sample_rate)) != self._form:
-            self._form, self._resampler = form, av.AudioResampler("fltp", self.template.layout, self.template.rate)
+            self._form = form
+            self._resampler = av.AudioResampler("fltp", self.template.layout, self.template.rate)
         frame.pts, frame.time_base = round(time * frame.sample_rate), Fraction(1, frame.sample_rate)
         return self._resampler.resample(frame)
 
@@ -191,7 +198,7 @@ class EncodedSound(_Encoded):
 def can_copy(stream: Any) -> bool:
     codec = stream.codec_context
     if stream.type == "audio":  # without a header, as in MPEG-TS, its rate and layout can change midway
-        return codec.name == "aac" and bool(codec.extradata)
+        return codec.name == "aac" and bool(codec.extradata and codec.sample_rate)
     known = codec.codec.canonical_name in COPIED_VIDEO and bool(codec.width)
     return known and stream.container.format.name not in GUESSED_TIMES
 

@@ -1,0 +1,95 @@
+"""Records, and videos whose every frame tells its own time, for the tests of outputs."""
+
+import io
+import json
+import subprocess
+
+import numpy as np
+
+from streamer.outputs.formats import FORMATS
+from tests.support import ffmpeg, program
+
+RUN = "01J9ZZZZZZZZZZZZZZZZZZZZZZ"
+H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 75 -sc_threshold 0"
+BEEP = 6.0
+
+
+def header(source, *, live=False, concepts=("dog", "car"), **more):
+    settings = {"pad": 3, "gap": 3, "thresholds": dict.fromkeys(concepts, 0.5)}
+    record = {"type": "source", "source": str(source), "live": live, "run": RUN, "models": [{"name": "general"}]}
+    return record | {"settings": settings, "sound": True, "picture": True} | more
+
+
+def start(source, number, concept, time):
+    return {"type": "start", "source": str(source), "id": number, "concept": concept, "start": time, "score": 0.6}
+
+
+def end(source, number, concept, begins, ends):
+    found = {"detected": [begins + 0.5, ends - 0.5], "peak": begins + 1, "score": 0.9, "views": {"sound": 0.8}}
+    return start(source, number, concept, begins) | {"type": "end", "end": ends, "reason": "ended"} | found
+
+
+def status(source, *, connected=True, open=()):
+    return {"type": "status", "source": source, "connected": connected, "open": list(open)}
+
+
+def summary(source, seconds):
+    return {"type": "summary", "source": str(source), "seconds": seconds, "complete": True}
+
+
+def log_of(source, events, seconds=12.0, **more):
+    """The records for (concept, start, end) events, in the order in which a run gives them."""
+    timed = [(event[1], start(source, number, *event[:2])) for number, event in enumerate(events, 1)]
+    timed += [(event[2], end(source, number, *event)) for number, event in enumerate(events, 1)]
+    ordered = [record for _, record in sorted(timed, key=lambda pair: pair[0])]
+    return [header(source, **more), *ordered, summary(source, seconds)]
+
+
+def feed(sink, records):
+    with sink:
+        for record in records:
+            sink.write(record)
+
+
+def exported(form, records):
+    stream = io.StringIO()
+    feed(FORMATS[form].sink(stream), records)
+    return stream.getvalue()
+
+
+def ramp(path, options=f"{H264} -c:a aac"):
+    """12 s whose brightness rises by 16 levels a second, with a beep from BEEP for half a second."""
+    return ffmpeg(
+        "-f lavfi -i \"color=s=16x12:r=25:d=12,geq=lum='32+16*T':cb=128:cr=128,scale=128:96,setsar=1\" "
+        f"-f lavfi -i \"aevalsrc='0.5*sin(5000*t)*between(t,{BEEP},{BEEP + 0.5})':s=16000:d=12\" {options}",
+        path,
+    )
+
+
+def played(path, options):
+    result = subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-i", str(path), *options.split(), "-"], capture_output=True, check=True
+    )
+    assert not result.stderr, result.stderr
+    return result.stdout
+
+
+def ramp_times(path):
+    """The source time that each frame of a copy of `ramp` shows, as FFmpeg plays it."""
+    planes = played(path, "-an -vf crop=8:8:iw-8:ih-8,scale=out_range=tv,format=yuv420p -fps_mode vfr -f rawvideo")
+    return (np.frombuffer(planes, np.uint8).reshape(-1, 96)[:, :64].mean(axis=1) - 32) / 16
+
+
+def beep_time(path):
+    samples = np.frombuffer(played(path, "-vn -af aresample=16000:async=1:first_pts=0 -ac 1 -f f32le"), np.float32)
+    assert np.abs(samples).max() > 0.3
+    return np.argmax(np.abs(samples) > 0.2) / 16000
+
+
+def probe(path, entries):
+    command = [program("ffprobe"), "-v", "error", "-of", "json", *entries.split(), str(path)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def duration(path):
+    return float(probe(path, "-show_format")["format"]["duration"])

@@ -1,0 +1,234 @@
+import os
+import shutil
+import threading
+from types import SimpleNamespace
+
+import av
+import pytest
+
+from streamer.cli.delivery import Delivery
+from streamer.errors import UsageError
+from streamer.media.recent import Recent
+from streamer.media.replay import replaying
+from streamer.outputs import clips as clips_module
+from tests.outputs.made import (
+    BEEP,
+    H264,
+    RUN,
+    beep_time,
+    duration,
+    end,
+    header,
+    log_of,
+    probe,
+    ramp,
+    ramp_times,
+    start,
+    status,
+)
+from tests.support import rotated
+
+KINDS = {
+    "h264.mp4": f"{H264} -c:a aac",
+    "no-decoding-times.mkv": f"{H264} -c:a libopus",
+    "late.ts": f"{H264} -c:a aac -output_ts_offset 3600",
+    "camera.mov": f"{H264} -bf 0 -c:a pcm_alaw -ar 8000",
+    "hevc.mp4": "-c:v libx265 -preset ultrafast -x265-params keyint=75:log-level=none -c:a ac3 -ac 6",
+    "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -c:a libvorbis",
+    "vp8.webm": "-c:v libvpx -deadline realtime -c:a libopus",
+    "mjpeg.avi": "-c:v mjpeg -q:v 2 -pix_fmt yuvj422p -c:a adpcm_ima_wav -ar 11025",
+    "webcam.nut": "-c:v rawvideo -pix_fmt yuyv422 -c:a pcm_s16le",
+}
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return ramp(tmp_path_factory.mktemp("ramp") / "ramp.mp4")
+
+
+def delivery(folder, cap=None):
+    return Delivery(clips=folder, clips_cap=cap)
+
+
+def cut(source, events, folder, stop=None):
+    sending = delivery(folder)
+    with sending.open(files=[source], live=False, stop=stop or threading.Event()):
+        for record in log_of(source, events):
+            sending.send(record)
+    return sending.failed, sorted(folder.iterdir())
+
+
+def stream(source, folder, script, *, cap=None, connections=1):
+    """Play a file into the taps as a camera would, and send each record of `script` at its time."""
+    sending, script = delivery(folder, cap), list(script)
+    with sending.open(files=[], live=True, stop=threading.Event()):
+        sending.send(header("porch", live=True))
+        recent = sending.recent("porch")
+        recent.keep = 7.0  # shorter than the clips, so that they are written as packets leave memory
+        for connection in range(connections):
+            with (
+                replaying(source, until=12) as (streams, packets),
+                sending.taps[0]("porch", [streams.video, streams.audio]) as give,
+            ):
+                for packet in packets:
+                    shift = round(connection * 15 / packet.time_base)
+                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                    give(packet)
+                    while script and script[0][0] <= packet.dts * packet.time_base:
+                        settle(recent)
+                        step = script.pop(0)[1]
+                        step() if callable(step) else sending.send(step)
+        for _, record in script:
+            sending.send(record)
+    return sorted(folder.iterdir(), key=lambda path: path.stem)
+
+
+def settle(recent):
+    done = threading.Event()
+    recent._jobs.put(done.set)
+    assert done.wait(60)
+
+
+def assert_shows(clip, begins, ends):
+    times = ramp_times(clip)
+    assert (times[0], times[-1]) == pytest.approx((begins, ends), abs=0.25)
+    assert duration(clip) == pytest.approx(ends - begins, abs=0.25)
+    if begins < BEEP < ends:
+        assert beep_time(clip) == pytest.approx(BEEP - begins, abs=0.1)
+
+
+def full_disk(_path):
+    return SimpleNamespace(total=100 << 30, free=900 << 20)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_clip_holds_exactly_its_event_from_a_file_or_a_camera(name, tmp_path):
+    source = ramp(tmp_path / name, KINDS[name])
+    failed, clips = cut(source, [("car", 0.0, 2.0), ("dog", 5.0, 10.0)], tmp_path / "file")
+    assert not failed
+    assert_shows(clips[0], 0, 2)
+    assert_shows(clips[1], 5, 10)
+    script = [(5.5, start("porch", 1, "dog", 4.0)), (13, end("porch", 1, "dog", 4.0, 10.0))]
+    (clip,) = stream(source, tmp_path / "live", script)
+    assert_shows(clip, 4, 10)
+    assert [one["codec_name"] for one in probe(clip, "-show_streams")["streams"]][1] == "aac"
+
+
+@pytest.mark.parametrize(("name", "options"), [("raw.h264", f"-an {H264}"), ("silent.mp4", f"-an {H264} -bf 8")])
+def test_silent_video(name, options, tmp_path):
+    _, (clip,) = cut(ramp(tmp_path / name, options), [("dog", 7.0, 12.0)], tmp_path / "clips")
+    assert_shows(clip, 7, 12)
+
+
+def test_sound_alone(tmp_path):
+    _, (clip,) = cut(ramp(tmp_path / "a.mp3", "-vn"), [("dog", 4.0, 9.0)], tmp_path / "clips")
+    assert (beep_time(clip), duration(clip)) == pytest.approx((BEEP - 4, 5), abs=0.15)
+
+
+def test_a_phone_clip_stays_upright(video, tmp_path):
+    turned = rotated(video, 90, tmp_path / "phone.mp4")
+    _, (clip,) = cut(turned, [("dog", 4.0, 9.0)], tmp_path / "clips")
+    assert probe(clip, "-show_streams")["streams"][0]["side_data_list"][0]["rotation"] == 90
+
+
+def test_names_stay_in_the_folder_and_apart(video, tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        source = shutil.copy(video, tmp_path / folder / f"..%d: {'犬' * 70}.mp4")
+        _, clips = cut(source, [("../up", 1.0, 2.0), ("up", 1.0, 2.0), ("犬" * 200, 1.0, 2.0)], tmp_path / "clips")
+    assert len(clips) == 6
+    assert not any(clip.name.startswith((".", "-")) for clip in clips)
+
+
+def test_stopping_leaves_no_half_clip(video, tmp_path):
+    stop = threading.Event()
+    stop.set()
+    assert cut(video, [("dog", 0.0, 9.0)], tmp_path, stop) == (True, [])
+
+
+def test_a_file_s_clips_stop_short_of_a_full_disk(video, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(shutil, "disk_usage", full_disk)
+    assert cut(video, [("dog", 0.0, 9.0)], tmp_path) == (True, [])
+    assert "under 1,074 MB free" in caplog.text
+
+
+def test_an_event_may_end_after_its_camera_has_reconnected(video, tmp_path):
+    script = [(10, start("porch", 1, "car", 8.0)), (16, end("porch", 1, "car", 8.0, 12.0))]
+    script += [(19, start("porch", 2, "dog", 16.0)), (25, end("porch", 2, "dog", 16.0, 22.0))]
+    car, dog = sorted(stream(video, tmp_path, script, connections=2), key=lambda clip: "dog" in clip.name)
+    assert_shows(car, 8, 12)
+    assert_shows(dog, 1, 7)
+
+
+def still_open(until):
+    return status("porch", open=[{"id": 1, "concept": "dog", "start": 1.0, "detected": [2.0, until]}])
+
+
+def long_event():
+    begun = start("porch", 1, "dog", 1.0) | {"start_utc": "2027-01-02T08:44:21.000Z"}
+    return [(2, begun), (5, still_open(3.0)), (10, still_open(8.0)), (13, end("porch", 1, "dog", 1.0, 11.0))]
+
+
+def test_a_long_event_is_saved_in_parts(video, tmp_path, monkeypatch):
+    monkeypatch.setattr(clips_module, "PART_SECONDS", 5)
+    first, second = stream(video, tmp_path, long_event())
+    assert second.name == f"porch_20270102T084421Z_dog_{RUN}-1-part2.mp4"
+    assert_shows(first, 1, 8)
+    assert_shows(second, 8, 11)
+
+
+def test_a_live_run_stops_saving_before_the_disk_fills_and_resumes(video, tmp_path, monkeypatch, caplog):
+    script = long_event()[:2]
+    script += [(6, lambda: monkeypatch.setattr(shutil, "disk_usage", full_disk)), (7, still_open(5.0))]
+    script += [(8, start("porch", 2, "car", 5.0)), (9, end("porch", 2, "car", 5.0, 7.0)), (9, monkeypatch.undo)]
+    script += [(10, start("porch", 3, "zebra", 8.0)), (13, end("porch", 3, "zebra", 8.0, 11.0))]
+    dog, zebra = sorted(stream(video, tmp_path, script), key=lambda clip: "zebra" in clip.name)
+    assert_shows(dog, 1, 5)
+    assert_shows(zebra, 8, 11)
+    assert caplog.text.count("no longer saving clips") == 1
+    assert "2 clips were not saved" in caplog.text
+
+
+def test_a_cap_deletes_only_the_oldest_live_clips(video, tmp_path):
+    earlier = [tmp_path / f"yard_20260101T000000Z_dog_{RUN}-{number}.mp4" for number in (9, 10)]
+    others = [tmp_path / "holiday.mp4", tmp_path / f"yard_20260101T000000Z_dog_{RUN}-3 keep.mp4"]
+    for age, file in enumerate(others + earlier):
+        file.write_bytes(bytes(499_000))
+        os.utime(file, (age, age))
+    script = [(5, start("porch", 1, "dog", 4.0)), (13, end("porch", 1, "dog", 4.0, 10.0))]
+    (new,) = set(stream(video, tmp_path, script, cap="1MB")) - {*others, earlier[1]}
+    assert new.name.startswith("porch")
+    assert all(file.exists() for file in [*others, earlier[1]])
+
+
+@pytest.mark.parametrize("cap", ["20", "lots", "0GB", "1,500GB", "-1GB"])
+def test_a_cap_needs_a_plain_size(cap, tmp_path):
+    with pytest.raises(UsageError, match="such as 500MB"):
+        delivery(tmp_path, cap)
+
+
+def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
+    recent = Recent("porch")
+    recent.keep = 8.0
+    with replaying(video, until=12) as (streams, packets), recent.tap([streams.video, streams.audio]) as give:
+        for packet in packets:
+            give(packet)
+    recent.close()
+    assert recent.held == pytest.approx((4, 12), abs=0.3)
+    assert recent.cut(0, 3) is None
+    assert recent.cut(13, 20) is None
+    excerpt = recent.cut(0, 10)
+    assert (excerpt.start, excerpt.end) == (6, 10)  # from the first key frame that is still held
+    excerpt.save(tmp_path / "kept.mp4")
+    assert_shows(tmp_path / "kept.mp4", 6, 10)
+
+
+def test_a_device_that_gives_frames_and_not_packets(tmp_path):
+    recent = Recent("webcam")
+    with av.open("testsrc=s=97x65:d=3", format="lavfi") as device, recent.tap(device.streams) as give:
+        for packet in device.demux():
+            if packet.size:
+                give(packet)
+    recent.close()
+    recent.cut(1, 2.5).save(tmp_path / "kept.mp4")
+    assert duration(tmp_path / "kept.mp4") == pytest.approx(1.5, abs=0.1)
