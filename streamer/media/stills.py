@@ -1,0 +1,98 @@
+"""JPEG stills of a picture, and of chosen seconds of a file."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from streamer.errors import SourceError
+from streamer.media.clock import clock_for
+from streamer.media.decoder import Decoder
+from streamer.media.files import FileSource
+from streamer.media.picture import Picture
+from streamer.media.reading import Reading
+from streamer.media.second import Gap, Needs, Second
+from streamer.media.timeline import Timeline
+
+QUANTISER = 6
+PICTURES = Needs(picture=True)
+
+
+def jpeg(picture: Picture, side: int) -> bytes:
+    """The upright picture, shrunk until its longer side is at most `side` pixels."""
+    scale = min(side / max(picture.size), 1.0)
+    width, height = (max(round(length * scale / 2), 1) * 2 for length in picture.size)
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuvj420p"
+    encoder.time_base, encoder.thread_count = Fraction(1), 1
+    encoder.qmin = encoder.qmax = QUANTISER
+    frame = av.VideoFrame.from_ndarray(picture.rgb(width, height), format="rgb24")
+    return b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None)))
+
+
+def stills_of(path: Path, seconds: Collection[int], side: int) -> Iterator[tuple[int, bytes]]:
+    """A still of each of these seconds that the file shows. Raises SourceError.
+
+    It decodes only from a key frame to each second. Reading past the rest, unlike seeking, keeps the analysis's clock.
+    """
+    with FileSource(path).open() as container:
+        for item in _decode_towards(container, seconds):
+            if isinstance(item, Second) and item.picture and item.start in seconds:
+                yield int(item.start), jpeg(item.picture, side)
+
+
+def lasts(path: Path, duration: float | None) -> bool:
+    """Whether `path` is a media file that is `duration` seconds long, as far as either is known."""
+    try:
+        with FileSource(path).open() as container:
+            return not (duration and container.duration) or abs(container.duration / av.time_base - duration) <= 1
+    except SourceError:
+        return False
+
+
+def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iterator[Second | Gap]:
+    timeline = Timeline(PICTURES)
+    decoder = Decoder(container, PICTURES, timeline, clock_for(container))
+    for after_skip, packets in _needed(_video_packets(container, decoder), seconds):
+        if after_skip:
+            decoder.drain_video(hold_until=_time(packets[0]))
+        for packet in packets:
+            decoder.decode(packet)
+            yield from timeline.closed()
+    decoder.finish()
+    yield from timeline.finish()
+
+
+def _video_packets(container: InputContainer, decoder: Decoder) -> Iterator[av.Packet]:
+    for packet in Reading(container):
+        decoder.retime(packet)
+        if packet.stream is decoder.video:
+            yield packet
+
+
+def _needed(packets: Iterator[av.Packet], seconds: Collection[int]) -> Iterator[tuple[bool, list[av.Packet]]]:
+    """The packets that lead up to the middle of each second, and whether any were skipped before them."""
+    instants = deque(second + 0.5 for second in sorted(seconds))
+    waiting: list[av.Packet] = []
+    skipped = False
+    for packet in packets:
+        if instants[0] < _time(packet):
+            yield skipped, [*waiting, packet]
+            waiting, skipped = [], False
+            while instants[0] < _time(packet):
+                instants.popleft()
+                if not instants:
+                    return
+        elif packet.is_keyframe and waiting:
+            waiting, skipped = [packet], True
+        else:
+            waiting.append(packet)
+    if waiting:
+        yield skipped, waiting
+
+
+def _time(packet: av.Packet) -> float:
+    return ((packet.dts or 0) if packet.pts is None else packet.pts) * float(packet.time_base)

@@ -1,0 +1,54 @@
+"""Writes recordings as a report that needs no server."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from streamer.files import replacing
+from streamer.outputs.report.page import data_url, render
+from streamer.outputs.report.pictures import illustrate
+from streamer.outputs.report.recording import Recording
+
+LARGEST_EMBEDDED = 25_000_000
+# What some browser can play, depending on the codecs inside.
+PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
+
+
+def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> None:
+    """With `embed`, the report of a single small file holds a copy of it. Other files are linked."""
+    illustrate(recordings)
+    sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
+    # The browser keeps labels under this key, so that they outlive a report that is made again.
+    key = hashlib.sha256(repr([source["path"] for source in sources]).encode()).hexdigest()[:16]
+    title = Path(recordings[0].name).name if len(recordings) == 1 else f"{len(recordings):,} sources"
+    with replacing(output) as partial:
+        page = render(title=title, entry="report.js", data={"key": key, "sources": sources})
+        partial.write_text(page, encoding="utf-8")
+
+
+def is_playable(path: Path | None) -> bool:
+    return path is not None and path.suffix[1:].lower() in PLAYABLE.split()
+
+
+def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
+    path = recording.media
+    source = recording.for_page() | {
+        "path": path and str(path.resolve()),
+        "stills": {second: data_url("image/jpeg", still) for second, still in recording.stills.items()},
+    }
+    if path and is_playable(path):
+        if embed and path.stat().st_size <= LARGEST_EMBEDDED:
+            source["embedded"] = base64.b64encode(path.read_bytes()).decode()
+        else:
+            source["media"] = _link(path.resolve(), output.resolve().parent)
+    return source
+
+
+def _link(path: Path, folder: Path) -> str:
+    if path.drive != folder.drive:
+        return path.as_uri()
+    return quote(os.fsencode(os.path.relpath(path, folder).replace(os.sep, "/")))

@@ -1,0 +1,68 @@
+// The index of a report on many sources, searchable by concept or name.
+
+import { h } from "dom.js";
+import { Pager } from "pager.js";
+import { conceptName } from "rows.js";
+import { clock, count, slug } from "text.js";
+
+export class Catalogue {
+  constructor(sources) {
+    this.entries = sources.map((source, index) => ({ source, index, slug: slug(source.name), counts: tally(source.events) }));
+    this.totals = tally(sources.flatMap((source) => source.events));
+    this.search = h("input", { type: "search", placeholder: "Search by concept or file name", "aria-label": "Search" });
+    this.search.oninput = () => this.#filter();
+    this.chips = [...this.totals].map(([concept, total]) => {
+      const onclick = () => {
+        this.search.value = this.concept === concept ? "" : concept;
+        this.#filter();
+      };
+      return h("button.chip", { value: concept, onclick }, conceptName(concept), h("span.total", {}, total.toLocaleString("en")));
+    });
+    this.pager = new Pager("ol.cards", (entry) => `${entry.index} ${this.concept}`, (entry) => this.#card(entry));
+    const events = sources.reduce((sum, source) => sum + source.events.length, 0);
+    const troubled = sources.filter((source) => source.problem).length;
+    const facts = count(events, "event") + (troubled ? ` · ${count(troubled, "source")} not fully read` : "");
+    this.node = h("div.catalogue", {}, [
+      h("div.title", {}, h("h1", {}, count(sources.length, "source")), h("p.facts", {}, facts)),
+      h("div.search", {}, this.search, this.chips),
+      this.pager.node,
+    ]);
+    this.#filter();
+  }
+
+  #filter() {
+    const query = slug(this.search.value);
+    // A concept's whole name means that concept: "car" is not to find "carol.mp4".
+    this.concept = this.totals.has(query) ? query : "";
+    const matches = ({ slug, counts }) =>
+      this.concept ? counts.has(query) : [slug, ...counts.keys()].some((name) => name.includes(query));
+    for (const chip of this.chips) chip.ariaPressed = chip.value === this.concept;
+    this.pager.show(this.entries.filter(matches), "No source has such a concept or name.");
+    this.pager.turnTo(0);
+  }
+
+  #card({ source, index, counts }) {
+    const events = source.events.filter((event) => !this.concept || event.concept === this.concept);
+    // Motion is always sure of itself, and says the least about a file.
+    const appeal = (event) => event.score - (event.concept === "motion");
+    const best = events.reduce((a, b) => (appeal(b) > appeal(a) ? b : a), events[0]);
+    const still = source.stills[Math.floor(best?.peak)] ?? Object.values(source.stills)[0];
+    const found = [...counts].map(([name, total]) => h("span.chip", {}, conceptName(name), h("span.total", {}, `${total}`)));
+    const link = h("a.card", { href: `#${index}/${encodeURIComponent(this.concept)}` }, [
+      h("span.poster", {}, still && h("img", { src: still, alt: "" }), h("span.badge", {}, clock(source.duration))),
+      h("span.caption", {}, [
+        h("strong", {}, source.name),
+        h("span.chips", {}, found.length ? found : !source.problem && h("span.when", {}, "No events")),
+        source.problem && h("span.bad", {}, source.problem),
+      ]),
+    ]);
+    return { node: h("li", {}, link) };
+  }
+}
+
+/** How many events each concept has, the commonest first. */
+function tally(events) {
+  const counts = new Map();
+  for (const { concept } of events) counts.set(concept, (counts.get(concept) ?? 0) + 1);
+  return new Map([...counts].sort((a, b) => b[1] - a[1]));
+}

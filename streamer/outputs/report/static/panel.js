@@ -1,0 +1,96 @@
+// The side panel: a source's events, doubts, labels and transcript, one list at a time.
+
+import { h, setText, sync } from "dom.js";
+import { Pager } from "pager.js";
+import { keyOf } from "recording.js";
+import { labelRow, momentRow, phraseRow } from "rows.js";
+import { slug } from "text.js";
+
+const TABS = {
+  Events: {
+    itemsOf: ({ recording }) => (recording.live ? recording.events.toReversed() : recording.events),
+    keyOf,
+    row: momentRow,
+    empty: "No events.",
+  },
+  Doubtful: {
+    itemsOf: ({ recording }) => recording.doubtful,
+    keyOf,
+    row: momentRow,
+    empty: "No score came near its threshold.",
+    hint: "Closest to the threshold first. A ✓ or ✕ here teaches the most.",
+  },
+  Labels: {
+    itemsOf: (review) => review.labels,
+    keyOf: (label) => JSON.stringify(label),
+    row: labelRow,
+    empty: "Mark an event right or wrong, or drag across a lane and name what is there.",
+    shownFor: (recording) => recording.teachable,
+  },
+  Speech: {
+    itemsOf: ({ recording }) => recording.speech,
+    keyOf: (phrase) => `${phrase.start} ${phrase.text}`,
+    row: phraseRow,
+    empty: "Nothing was said.",
+    shownFor: (recording) => recording.speech.length > 0,
+  },
+};
+
+export class Panel {
+  #tab = "Events";
+
+  constructor(review, query) {
+    this.review = review;
+    this.tabs = h("div.tabs");
+    this.search = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the list", value: query });
+    this.search.oninput = () => this.#open(this.#tab);
+    this.hint = h("p.hint");
+    const tab = () => TABS[this.#tab];
+    this.pager = new Pager("ol.rows", (item) => this.#tab + tab().keyOf(item), (item) => tab().row(review, item));
+    this.node = h("aside.card.panel", {}, this.tabs, h("div.filter", {}, this.search, this.hint), this.pager.node);
+  }
+
+  /** The events or doubts on show. */
+  get moments() {
+    return TABS[this.#tab].row === momentRow ? this.pager.items : [];
+  }
+
+  show() {
+    const names = Object.keys(TABS).filter((name) => TABS[name].shownFor?.(this.review.recording) ?? true);
+    sync(this.tabs, names, String, (name) => {
+      const total = h("span.total");
+      const node = h("button", { onclick: () => this.#open(name) }, name, " ", total);
+      const update = () => {
+        node.ariaPressed = name === this.#tab;
+        setText(total, TABS[name].itemsOf(this.review).length.toLocaleString("en"));
+      };
+      return { node, update };
+    });
+    const { itemsOf, empty, hint = "" } = TABS[this.#tab];
+    const query = slug(this.search.value);
+    const items = itemsOf(this.review).filter((item) => !query || (item.concept ?? slug(item.text)).includes(query));
+    this.pager.show(items, query ? "Nothing matches the filter." : empty);
+    setText(this.hint, this.#tab === "Labels" && items.length ? this.review.store.hint : hint);
+  }
+
+  /** Brings a moment's row into the list's view, and gives it. */
+  reveal(moment) {
+    const place = () => this.moments.findIndex((other) => keyOf(other) === keyOf(moment));
+    if (place() < 0) {
+      this.search.value = "";
+      this.#open(moment.missed ? "Doubtful" : "Events");
+    }
+    const row = this.pager.reveal(place());
+    const { list } = this.pager;
+    // Not scrollIntoView: on a phone, that would scroll the player away.
+    const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop);
+    return row;
+  }
+
+  #open(name) {
+    this.#tab = name;
+    this.show();
+    this.pager.turnTo(0);
+  }
+}

@@ -1,0 +1,94 @@
+// One source's data, as Recording.for_page gives it, and the questions that the views ask of it.
+
+import { clock, parseClock } from "text.js";
+
+// As in doubts.py.
+export const STEPS = 250;
+const DAY = 24 * 3600;
+
+export function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
+export const keyOf = (moment) => `${moment.concept} ${moment.start} ${Boolean(moment.missed)}`;
+
+export class Recording {
+  /** The earliest time that the lanes show. */
+  from = 0;
+
+  constructor(data) {
+    Object.assign(this, data);
+    this.curves = new Map(Object.entries(data.curves).map(([name, curve]) => [name, bytesOf(curve)]));
+    this.thresholds = new Map(Object.entries(data.thresholds));
+    this.stillSeconds = Object.keys(data.stills).map(Number).sort((a, b) => a - b);
+    this.eventsOf = new Map();
+    for (const event of data.events) {
+      if (!this.eventsOf.has(event.concept)) this.eventsOf.set(event.concept, []);
+      this.eventsOf.get(event.concept).push(event);
+    }
+  }
+
+  get concepts() {
+    return [...new Set([...this.thresholds.keys(), ...this.eventsOf.keys()])].sort();
+  }
+
+  eventAt(concept, time, slack = 0) {
+    const distance = (event) => Math.max(event.start - time, time - event.end, 0);
+    const near = (this.eventsOf.get(concept) ?? []).filter((event) => distance(event) <= slack);
+    return near.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  scoreAt(concept, time) {
+    const step = this.curves.get(concept)?.[Math.floor(time) - this.curvesFrom];
+    return step <= STEPS ? step / STEPS : undefined;
+  }
+
+  /**
+   * What a verdict on a moment speaks of. A wrong event is wrong throughout. A right one may have been merged
+   * over stretches without the concept, so only its unbroken run around the peak counts.
+   */
+  spanOf({ concept, detected: [first, last], peak, missed }, present) {
+    if (!present || missed) return { start: first, end: last };
+    const passes = (time) => this.scoreAt(concept, time) >= this.thresholds.get(concept);
+    let [start, end] = [Math.floor(peak), Math.floor(peak) + 1];
+    while (start > first && passes(start - 1)) start--;
+    while (end < last && passes(end)) end++;
+    const reach = this.scoreAt(concept, peak) === undefined ? 1 : 0; // without a curve, the peak's own window
+    return { start: Math.max(start - reach, first), end: Math.min(end + reach, last) };
+  }
+
+  stillAt(time) {
+    return this.stills[Math.floor(time)];
+  }
+
+  /** The last still at or before `time`, or else the first. */
+  stillNear(time) {
+    return this.stills[this.stillSeconds.findLast((second) => second <= time) ?? this.stillSeconds[0]];
+  }
+
+  /** A camera's times are times of day. */
+  format(time, tenths = false) {
+    if (!this.started) return clock(time, tenths);
+    return this.#date(time).toLocaleTimeString("en-GB");
+  }
+
+  /** As `format`, with the date for a camera's time that is not of today. */
+  when(time) {
+    const dated = this.started && this.#date(time).toDateString() !== new Date().toDateString();
+    const day = dated ? `${this.#date(time).toLocaleDateString([], { day: "numeric", month: "short" })} ` : "";
+    return day + this.format(time);
+  }
+
+  parse(text) {
+    if (!this.started) return parseClock(text);
+    const ago = parseClock(this.format(this.duration)) - parseClock(text);
+    return this.duration - (ago < -60 ? ago + DAY : ago);
+  }
+
+  #date(time) {
+    return new Date(Date.parse(this.started) + time * 1000);
+  }
+}

@@ -1,0 +1,99 @@
+// The player. Where the browser cannot play the source, and for a camera, it shows the nearest still.
+
+import { h, setPicture, setText } from "dom.js";
+import { bytesOf } from "recording.js";
+import { clamp } from "text.js";
+
+export class Stage {
+  time = 0;
+  #following;
+
+  constructor(recording, onTime) {
+    this.onTime = onTime;
+    this.#following = recording.live;
+    this.video = h("video", { controls: true, playsInline: true, preload: "auto", hidden: true });
+    this.video.addEventListener("timeupdate", () => this.#moveTo(this.video.currentTime));
+    this.video.addEventListener("loadedmetadata", () => this.#loaded());
+    this.video.addEventListener("error", () => this.#failed());
+    this.still = h("img", { alt: "The picture at the playhead" });
+    this.backToLive = h("button.to-live", { onclick: () => this.#follow() }, "Back to live");
+    this.chooser = h("input", { type: "file", onchange: () => this.#play(this.chooser.files[0]) });
+    this.noteText = h("span");
+    this.choose = h("label.choose", { hidden: true }, "Choose the file…", this.chooser);
+    this.note = h("p.stage-note", { hidden: true }, this.noteText, this.choose);
+    this.screen = h("div.screen", {}, this.video, this.still, this.backToLive);
+    this.node = h("div.stage", {}, this.screen, this.note);
+
+    this.recording = recording;
+    if (recording.embedded) this.#play(new Blob([bytesOf(recording.embedded)]));
+    else if (recording.media) this.#play(recording.media);
+    else if (recording.teachable && !recording.live && recording.duration > 1) this.#failed();
+  }
+
+  show(recording) {
+    this.recording = recording;
+    if (this.#following) this.time = recording.duration;
+    this.#draw();
+  }
+
+  seek(time) {
+    this.#following = false;
+    if (this.video.readyState) this.video.currentTime = time;
+    this.#moveTo(clamp(time, 0, this.recording.duration));
+  }
+
+  toggle() {
+    if (!this.video.paused) this.video.pause();
+    else if (this.video.readyState) this.video.play().catch(() => {}); // a pause may overtake it
+  }
+
+  close() {
+    this.video.pause();
+    URL.revokeObjectURL(this.video.src);
+  }
+
+  #play(source) {
+    this.video.src = source instanceof Blob ? URL.createObjectURL(source) : source;
+    this.video.hidden = false;
+    this.note.hidden = true;
+  }
+
+  #loaded() {
+    if (this.time) this.video.currentTime = this.time;
+    if (this.recording.picture && !this.video.videoWidth) this.#say("This browser plays only the file’s sound.");
+    this.#draw();
+  }
+
+  #failed() {
+    const linked = Boolean(this.recording.media && this.recording.path);
+    this.video.hidden = true;
+    this.choose.hidden = !linked;
+    this.#say(linked ? "The file has moved, or this browser cannot play it." : "This browser cannot play the file.");
+    this.#draw();
+  }
+
+  #say(cause) {
+    this.note.hidden = false;
+    setText(this.noteText, this.recording.picture ? `${cause} Showing stills instead.` : cause);
+  }
+
+  #follow() {
+    this.#following = true;
+    this.#moveTo(this.recording.duration);
+  }
+
+  #moveTo(time) {
+    this.time = time;
+    this.#draw();
+    this.onTime();
+  }
+
+  #draw() {
+    const still = this.recording.stillNear(this.time);
+    if (still && !this.video.hidden && !this.video.videoWidth) this.video.poster = still;
+    setPicture(this.still, this.video.hidden && still);
+    this.backToLive.hidden = !this.recording.live || this.#following;
+    this.screen.classList.toggle("sound-only", !this.recording.picture);
+    this.screen.hidden = this.video.hidden && !still;
+  }
+}

@@ -1,0 +1,34 @@
+// Times, counts and concept names as people read and type them.
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** 75.5 as 1:15, or with `tenths` as 1:15.5. */
+export function clock(seconds, tenths = false) {
+  const total = tenths ? Math.round(seconds * 10) : Math.floor(seconds) * 10;
+  const two = (number) => String(Math.floor(number)).padStart(2, "0");
+  const minutes = total >= 36000 ? `${Math.floor(total / 36000)}:${two((total / 600) % 60)}` : Math.floor(total / 600);
+  return `${minutes}:${two((total / 10) % 60)}${total % 10 ? `.${total % 10}` : ""}`;
+}
+
+/** The seconds of 83.5, 1:23,5 or 0:01:23.5; NaN for anything else. */
+export function parseClock(text) {
+  const plain = text.trim().replace(",", ".");
+  if (!/^(\d+:){0,2}\d+(\.\d*)?$/.test(plain)) return NaN;
+  return plain.split(":").reduce((total, part) => total * 60 + Number(part), 0);
+}
+
+export const RESERVED = ["none", "source", "start", "end"];
+
+/** As streamer.names.slug. */
+export const slug = (name) => (name.normalize("NFKC").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).join("_");
+
+const HUES = [255, 60, 160, 330, 205, 25, 295, 115];
+const hues = new Map();
+
+/** Concepts take colours in the order of their first showing, so that the first few are far apart. */
+export function hueOf(concept) {
+  if (!hues.has(concept)) hues.set(concept, HUES[hues.size % HUES.length]);
+  return hues.get(concept);
+}
