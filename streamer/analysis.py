@@ -1,7 +1,11 @@
 """One source's way from seconds to records. It knows nothing of threads, files or cameras."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 
+from streamer.errors import ModelError
 from streamer.events import records
 from streamer.events.records import Record
 from streamer.events.smoothing import Event, Smoother
@@ -72,7 +76,8 @@ class Analysis:
         self._unreported: Window | None = None
 
     def _take_second(self, second: Second) -> list[Record]:
-        window = self._scoring.push(second)
+        with _blaming_the_model():
+            window = self._scoring.push(second)
         self.reached = second.end
         self._analysed += second.end - second.start
         if second.sound is not None:
@@ -90,7 +95,8 @@ class Analysis:
         return taken
 
     def _end_run(self, reason: str) -> list[Record]:
-        window = self._scoring.finish()
+        with _blaming_the_model():
+            window = self._scoring.finish()
         closing = (self._take_window(window) if window else []) + self._scores(self.reached)
         for name, smoother in self._smoothers.items():
             if event := smoother.finish(self.reached):
@@ -115,3 +121,12 @@ class Analysis:
 
     def _stamp(self, unstamped: list[Record]) -> list[Record]:
         return [records.stamp(record, self._name, self._facts.started) for record in unstamped]
+
+
+@contextlib.contextmanager
+def _blaming_the_model() -> Iterator[None]:
+    """That a model's arrays do not fit its views shows only once those have described something."""
+    try:
+        yield
+    except (ValueError, IndexError) as error:
+        raise ModelError(f"the model is damaged, or one of its views failed: {error}") from error

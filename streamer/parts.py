@@ -1,6 +1,9 @@
 """The pieces that a model is made of, and their form as JSON and arrays."""
 
 import dataclasses
+import functools
+import types
+import typing
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
@@ -48,4 +51,31 @@ def from_json(data: Any, fetch: Callable[[str], Array], find: Callable[[str], ty
     if "$array" in data:
         return fetch(data["$array"])
     fields = {key: from_json(item, fetch, find) for key, item in data.items() if key != "$kind"}
-    return find(data["$kind"])(**fields) if "$kind" in data else fields
+    if "$kind" not in data:
+        return fields
+    part = find(data["$kind"])
+    for name, annotation in _field_types(part).items():
+        if name in fields and not _fits(fields[name], annotation):
+            raise ValueError(f"{name!r} of a {part.kind} is of the wrong type")
+    return part(**fields)
+
+
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        return any(_fits(value, choice) for choice in arguments)
+    if origin is typing.Literal:
+        return isinstance(value, str | int) and value in arguments
+    if origin is tuple and arguments and isinstance(value, tuple):
+        expected = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        return len(expected) == len(value) and all(map(_fits, value, expected))
+    if origin in (Mapping, dict) and arguments and isinstance(value, dict):
+        return all(_fits(item, arguments[1]) for item in value.values())
+    if annotation == Array:
+        return isinstance(value, np.ndarray)
+    return (
+        origin is Any or not isinstance(origin, type) or isinstance(value, int | float if origin is float else origin)
+    )

@@ -4,10 +4,13 @@ import importlib.util
 import json
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import av
 import pytest
 
 from streamer.errors import ModelError
@@ -73,3 +76,27 @@ def spans_in(records):
 def photo(name):
     """'china' or 'flower', from the photos that scikit-learn installs."""
     return Path(importlib.util.find_spec("sklearn").origin).parent / f"datasets/images/{name}.jpg"
+
+
+def rotated(path, degrees, output):
+    with av.open(path) as source, av.open(output, "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        stream.set_display_rotation(degrees)
+        for packet in source.demux(video=0):
+            if packet.size:
+                packet.stream = stream
+                copy.mux(packet)
+    return output
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, timeout=30):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.02)
+    return result

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamer.cli.delivery import delivery_options, take_delivery
-from streamer.cli.options import settings_options, take_settings
+from streamer.cli.options import settings_options, stream_options, take_settings
 from streamer.cli.signals import stop_on_signals
 from streamer.errors import UsageError
 
@@ -38,8 +38,7 @@ FORMATS = ["jsonl", "json", "text", "csv", "vtt", "frames", "label-studio"]
 )
 @click.option("--scores", type=click.Path(dir_okay=False, path_type=Path), help="Write each second's scores as CSV.")
 @settings_options
-@click.option("--transport", type=click.Choice(["tcp", "udp"]), help="For RTSP.  [default: tcp, then udp]")
-@click.option("--rotate", metavar="day|SIZE", help="Begin a new live log each day, or at a size such as 100MB.")
+@stream_options
 @click.option("--cluster", metavar="ADDRESS", help="Annotate the files on this Dask scheduler's workers.")
 @delivery_options
 def command(
@@ -60,7 +59,7 @@ def command(
     delivery = take_delivery(options)
     settings = take_settings(options, scores=scores is not None or delivery.needs_scores)
 
-    from streamer.cli.destinations import inputs_of, open_log, open_sink, refuse_overwriting
+    from streamer.cli.destinations import complain, inputs_of, open_log, open_sink, refuse_overwriting
     from streamer.cli.progress import Progress
     from streamer.outputs.scores import ScoresCsv
     from streamer.run import Run
@@ -87,7 +86,7 @@ def command(
             observers = [progress.observe] if progress and not run.side_by_side else []
             records = run.records(stop=stop, observers=observers, taps=delivery.taps)
         for record in map(delivery.send, stack.enter_context(contextlib.closing(records))):
-            failed |= _complain(record)
+            failed |= complain(record)
             for sink in sinks:
                 sink.write(record)
     sys.exit(int(failed or delivery.failed or (stop.is_set() and not run.plans)))
@@ -112,17 +111,8 @@ def _archive(
         log.info("%d of %d files are done already", len(run.files) - len(due), len(run.files))
     with contextlib.closing(annotate_files(due, run.plan, cluster=run.cluster, stop=stop, in_order=False)) as done:
         for file, records in done:
-            archive.save(file, records)
             yield from records
+            if not stop.is_set():  # or its clips may not all have been cut
+                archive.save(file, records)
     if scores and not stop.is_set():
         archive.gather_scores(run.files, scores)
-
-
-def _complain(record: Record) -> bool:
-    """Say on stderr what went wrong with a source. Returns whether it failed."""
-    if record["type"] == "error":
-        log.error("%s: %s", record["source"], record["message"])
-    elif record["type"] == "summary" and (record.get("problem") or record.get("damaged_packets")):
-        passed_over = f"{record.get('damaged_packets')} damaged packets were passed over"
-        log.warning("%s: %s", record["source"], record.get("problem") or passed_over)
-    return record["type"] == "error" or record.get("complete") is False

@@ -35,7 +35,9 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[str | Pa
 
 
 def inputs_of(run: Run, locations: Iterable[str]) -> Iterator[str | Path]:
-    yield from (*locations, *run.plan.model_files)
+    yield from locations
+    for plan in (run.plan, *run.plans.values()):
+        yield from plan.model_files
     for file in run.files:
         yield from run.plan.files_behind(file.path)
 
@@ -117,3 +119,13 @@ class _Watched(Sink):
 
     def close(self) -> None:
         self._sink.close()
+
+
+def complain(record: Record) -> bool:
+    """Say on stderr what went wrong with a source. Returns whether it failed."""
+    if record["type"] == "error":
+        log.error("%s: %s", record["source"], record["message"])
+    elif record["type"] == "summary" and (record.get("problem") or record.get("damaged_packets")):
+        passed_over = f"{record.get('damaged_packets')} damaged packets were passed over"
+        log.warning("%s: %s", record["source"], record.get("problem") or passed_over)
+    return record["type"] == "error" or record.get("complete") is False

@@ -37,6 +37,14 @@ def settings_options(command: Command) -> Command:
     return command
 
 
+def stream_options(command: Command) -> Command:
+    rotate = click.option("--rotate", metavar="day|SIZE", help="Begin a new live log daily, or at a size like 100MB.")
+    transport = click.option(
+        "--transport", type=click.Choice(["tcp", "udp"]), help="For RTSP.  [default: tcp, then udp]"
+    )
+    return transport(rotate(command))
+
+
 def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
     """Remove from a command's `options` those that `settings_options` added, and make Settings of them."""
     given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings) if field.name != "scores"}

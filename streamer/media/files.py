@@ -63,16 +63,13 @@ class FileSource:
         except av.FFmpegError:
             raise SourceError("not a video, sound or picture file, or one whose header or index is missing") from None
 
-    def skipper(self, decoder: Decoder) -> Skipper:
-        return Skipper(decoder, fast=self._fast, skim=self._skim)
-
     def _decode(self, container: InputContainer, needs: Needs) -> Iterator[Second | Gap]:
         clock = clock_for(container)
         timeline = Timeline(needs)
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
         reading = Reading(container)
-        yield from self.skipper(decoder).run(reading, timeline)
+        yield from Skipper(decoder, fast=self._fast, skim=self._skim).run(reading, timeline)
         decoder.finish()
         if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
             raise SourceError(

@@ -7,6 +7,8 @@ from av.container import InputContainer
 
 # Formats that state their length, where others leave FFmpeg to guess it from the bit rate.
 STATED_LENGTH = frozenset({"mov", "matroska", "avi", "flv", "asf", "flac", "mxf", "caf", "aiff"})
+# FFmpeg passes over a playlist's missing segments without a word.
+PLAYLISTS = frozenset({"hls", "dash"})
 READ_ERRORS_IN_A_ROW = 50
 
 
@@ -15,7 +17,10 @@ class Reading:
         self.packets = self.errors = 0
         self._container = container
         self._reached = 0.0
-        self._broke_off = False
+        self._format = container.format.name.partition(",")[0]
+        self._origin = (container.start_time or 0) / av.time_base
+        self._hole_at: float | None = None
+        self._broke_off = self._gave_up = False
 
     def __iter__(self) -> Iterator[av.Packet]:
         ticks = [float(stream.time_base or 0) for stream in self._container.streams]
@@ -25,24 +30,37 @@ class Reading:
                 for packet in self._container.demux():
                     if packet.size:
                         self.packets, failures, self._broke_off = self.packets + 1, 0, packet.is_corrupt
-                        end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
-                        self._reached = max(self._reached, end * ticks[packet.stream_index])
+                        self._note(packet, ticks[packet.stream_index])
                         yield packet
                 return
             except IndexError:  # PyAV's last step, when a stream appeared that the header did not list
                 return
-            except av.FFmpegError:
+            except av.FFmpegError as error:
                 self.errors, failures, self._broke_off = self.errors + (not failures), failures + 1, True
+                if isinstance(error, av.ExitError | TimeoutError):
+                    break
+        self._gave_up = True
+
+    def _note(self, packet: av.Packet, tick: float) -> None:
+        start = (packet.pts or packet.dts or 0) * tick
+        if self._format in PLAYLISTS and self._reached and 1 < start - self._reached < 30:
+            self._hole_at = self._hole_at or self._reached
+        self._reached = max(self._reached, start + (packet.duration or 0) * tick)
 
     def shortfall(self) -> str | None:
-        container = self._container
-        name = container.format.name.partition(",")[0]
+        container, name = self._container, self._format
+        if self._gave_up or (self._broke_off and self.errors):
+            return f"reading broke off at {self._reached - self._origin:.1f} s"
+        if self._hole_at:
+            return f"a segment is missing at {self._hole_at - self._origin:.1f} s"
         # An MP3 states its length in the same header that gives its encoder's delay.
-        if name not in STATED_LENGTH and not (name == "mp3" and container.start_time):
+        if name not in STATED_LENGTH | PLAYLISTS and not (name == "mp3" and container.start_time):
             return None
         stated = (container.duration or 0) / av.time_base
         if name == "avi":  # FFmpeg shortens an AVI's duration to match its size, but keeps the header's frame count
             stated = max([stated, *(float(s.frames * (s.time_base or 0)) for s in container.streams.video)])
-        if self._reached < stated - 1.0 or (self._broke_off and self._reached < stated):
-            return f"the file ends early, at {self._reached:.1f} s of {stated:.1f} s"
+        # Files state where they end, and playlists how long they last.
+        reached = self._reached - self._origin * (name in PLAYLISTS)
+        if reached < stated - 1.0 or (self._broke_off and reached < stated):
+            return f"the file ends early, at {reached:.1f} s of {stated:.1f} s"
         return None

@@ -35,17 +35,23 @@ class Timeline:
     """Takes timed pictures and sound in any interleaving, and gives whole seconds in order.
 
     A second closes when sound and picture have both reached its end, or when one has fallen further behind the other
-    than its patience. Times are seconds from `start`'s own origin; `start` is a whole number.
+    than its patience. A frame up to `early` before a second's end may close it, where no view looks later.
     """
 
     def __init__(
-        self, needs: Needs, *, start: int = 0, sound_patience: float = 10.0, picture_patience: float = LONGEST_HOLD
+        self,
+        needs: Needs,
+        *,
+        start: int = 0,
+        sound_patience: float = 10.0,
+        picture_patience: float = LONGEST_HOLD,
+        early: float = 0.0,
     ) -> None:
         self.expect_sound = needs.sound
         self.expect_picture = needs.picture or bool(needs.frame_rates)
         self.late_seconds = 0.0
         """How much sound and picture came after its second had closed."""
-        self._needs = needs
+        self._needs, self._early = needs, early
         self._instants = instants(needs)
         self._sound_patience, self._picture_patience = sound_patience, picture_patience
         self._next = start
@@ -98,9 +104,10 @@ class Timeline:
 
     def closed(self) -> Iterator[Second | Gap]:
         """Give the seconds that have closed since the last call."""
-        lead = max(self._sound_until, self._shown_from)
+        shown = self._shown_from + TOLERANCE + (self._early if self._shown else 0.0)
+        lead = max(self._sound_until, shown)
         sound = max(self._sound_until, lead - self._sound_patience) if self.expect_sound else lead
-        picture = max(self._shown_from + TOLERANCE, lead - self._picture_patience) if self.expect_picture else lead
+        picture = max(shown, lead - self._picture_patience) if self.expect_picture else lead
         return self._cut(math.floor(min(sound, picture)))
 
     def finish(self) -> Iterator[Second | Gap]:

@@ -44,6 +44,10 @@ class Concept(Part, kind="concept"):
     small: bool = False
     """Whether the concept is also looked for in a close-up of what moves."""
 
+    def __post_init__(self) -> None:
+        if not (0 <= self.threshold <= 1 and 0 <= self.music_discount <= 1):
+            raise ValueError("a concept's threshold and music discount lie between 0 and 1")
+
     def fuse(self, logits: Mapping[str, Array], music: Array | float = 0.0) -> Array:
         """The probability of the concept in each window, from the log-odds of the voters that are present."""
         present = sorted(name for name in logits if self.voters[name].weight > 0)

@@ -75,7 +75,8 @@ def load_model(name: str | Path) -> Model:
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
     except Exception as error:  # a damaged archive can fail in any of zipfile, zlib, json, numpy or a constructor
-        raise ModelError(f"{path}: not a streamer model, or a damaged one ({error})") from None
+        cause = str(error).partition("\n")[0][:200]
+        raise ModelError(f"{path}: not a streamer model, or a damaged one ({cause})") from None
 
 
 def _read(archive: zipfile.ZipFile) -> Model:
@@ -89,8 +90,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
         raise ModelError(f"made by a newer release of streamer (format {description['format']}); upgrade to open it")
     arrays = {name: _array(archive.read(name)) for name in archive.namelist() if name.endswith(".npy")}
     model = from_json(description["model"], arrays.__getitem__, _find_kind)
-    if not isinstance(model, Model):
-        raise ValueError("model.json describes no model")
+    if not isinstance(model, Model) or not any(concept.voters for concept in model.concepts.values()):
+        raise ValueError("it knows no concept")
     return model
 
 
@@ -98,7 +99,10 @@ def _array(content: bytes) -> Array:
     # np.load would allocate whatever size the header claims before finding that the data is not there.
     np.lib.format.read_magic(file := io.BytesIO(content))
     shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-    return np.frombuffer(content, dtype, math.prod(shape), file.tell()).reshape(shape).copy()
+    array = np.frombuffer(content, dtype, math.prod(shape), file.tell()).reshape(shape).copy()
+    if dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError("an array holds values that are not numbers")
+    return array
 
 
 def _refuse_constant(name: str) -> None:

@@ -29,3 +29,10 @@ class Model(Part, kind="model"):
     """The detector behind each concept's `music_discount`."""
     about: Mapping[str, Any] = field(default_factory=dict)
     """Notes from training, as JSON data. Scoring does not read them."""
+
+    def __post_init__(self) -> None:
+        concepts = [*self.concepts.values(), *([self.music] if self.music else [])]
+        used = {view for concept in concepts for voter in concept.voters.values() for view in voter.views}
+        used |= {self.cascade.cheap, self.cascade.strong} if self.cascade else set()
+        if absent := used - self.views.keys():
+            raise ValueError(f"the model has no view {min(absent)!r}")

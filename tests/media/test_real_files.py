@@ -8,7 +8,7 @@ import pytest
 import streamer
 from streamer.media.files import FileSource
 from streamer.media.second import SAMPLE_RATE, Needs, Second
-from tests.support import concepts_in, ffmpeg, of_type, photo, real_data, spans_in
+from tests.support import concepts_in, ffmpeg, of_type, photo, real_data, rotated, spans_in
 
 X264 = "-c:v libx264 -preset ultrafast"
 VARIANTS = {
@@ -141,11 +141,7 @@ def test_the_picture_is_missing_once_the_video_has_ended(base_clip, clean, tmp_p
 @pytest.mark.parametrize(("degrees", "undo"), [(90, "transpose=1"), (180, "hflip,vflip"), (270, "transpose=2")])
 def test_phone_video_is_analysed_upright(degrees, undo, base_clip, tmp_path):
     sideways = ffmpeg(f"-i {base_clip} -t 1 -vf {undo} {X264}", tmp_path / "sideways.mp4")
-    data = bytearray(sideways.read_bytes())
-    cos, sin = (round(f(np.radians(degrees))) << 16 for f in (np.cos, np.sin))
-    matrix = data.index(b"tkhd") + 44
-    data[matrix : matrix + 20] = np.array([cos, -sin, 0, sin, cos], ">i4").tobytes()
-    sideways.write_bytes(data)
+    sideways = rotated(sideways, degrees, tmp_path / "tagged.mp4")
     as_ffmpeg_shows_it = ffmpeg(f"-i {sideways} -frames:v 1", tmp_path / "upright.png")
     turned, upright = (next(FileSource(p).read(Needs(picture=True))).picture for p in (sideways, as_ffmpeg_shows_it))
     assert turned.size == upright.size == (480, 320)
@@ -226,7 +222,7 @@ def test_the_summary_shows_the_sound_level(general, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["12:30:00.jpg", "http:x.jpg", "100%d.jpg", "-x.jpg", "a [1] *?.JPG", "狗 é.jpg", "caf\udce9.jpg", "png.jpg"],
+    ["12:30:00.jpg", "http:x.jpg", "100%d.jpg", "-x.jpg", "a [1] *?.JPG", "狗 é.jpg", "caf\udce9.jpg", "png.jpg"],,
 )
 def test_awkward_names(name, general, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
