@@ -76,6 +76,6 @@ def _fits(value: Any, annotation: Any) -> bool:
         return all(_fits(item, arguments[1]) for item in value.values())
     if annotation == Array:
         return isinstance(value, np.ndarray)
-    return (
-        origin is Any or not isinstance(origin, type) or isinstance(value, int | float if origin is float else origin)
-    )
+    if origin in (int, float):
+        return type(value) in (int, origin)
+    return origin is Any or not isinstance(origin, type) or isinstance(value, origin)

@@ -222,7 +222,7 @@ def test_the_summary_shows_the_sound_level(general, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["12:30:00.jpg", "http:x.jpg", "100%d.jpg", "-x.jpg", "a [1] *?.JPG", "狗 é.jpg", "caf\udce9.jpg", "png.jpg"],,
+    ["12:30:00.jpg", "http:x.jpg", "100%d.jpg", "-x.jpg", "a [1] *?.JPG", "狗 é.jpg", "caf\udce9.jpg", "png.jpg"],
 )
 def test_awkward_names(name, general, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,131 @@
+"""Times whole processes on files, in turns with what they are compared to: python -m tools.bench.files [SECTION...]"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from streamer.files import cache_folder
+from tools.bench import inputs
+
+Command = Sequence[object]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+    output: str
+
+    @property
+    def events(self) -> list[tuple[str, float, float]]:
+        records = map(json.loads, self.output.splitlines())
+        return sorted((r["concept"], r["start"], r["end"]) for r in records if r["type"] == "end")
+
+    @property
+    def concepts(self) -> list[str]:
+        return sorted({concept for concept, _, _ in self.events})
+
+
+def timed(command: Command, **environment: str) -> Timing:
+    began = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ | environment) as process:
+        output = process.stdout.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"failed: {command}")
+    return Timing(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+
+
+def in_turns(runs: int, *commands: Command) -> list[Timing]:
+    """The median run of each command."""
+    rounds = [[timed(command) for command in commands] for _ in range(runs)]
+    return [sorted(timings, key=lambda timing: timing.seconds)[runs // 2] for timings in zip(*rounds, strict=True)]
+
+
+def annotate(*arguments: object) -> Command:
+    return [sys.executable, "-m", "streamer", "annotate", *arguments]
+
+
+def decode(path: Path) -> Command:
+    return ["ffmpeg", "-nostdin", "-v", "error", "-i", path, "-f", "null", "-"]
+
+
+def report(case: str, **figures: object) -> None:
+    rounded = {name: round(value, 2) if isinstance(value, float) else value for name, value in figures.items()}
+    print(json.dumps({"case": case, **rounded}), flush=True)
+
+
+def long(runs: int) -> None:
+    path = inputs.lasting(20)
+    fast, bare = in_turns(runs, annotate(path, "--fast"), decode(path))
+    report("--fast, 20 minutes", streamer=fast.seconds, decode=bare.seconds, ratio=bare.seconds / fast.seconds)
+
+
+def still(runs: int) -> None:
+    path = inputs.quiet_camera()
+    skimmed, bare = in_turns(runs, annotate(path), decode(path))
+    full = timed(annotate(path, "--every-frame"))
+    times = {"streamer": skimmed.seconds, "every_frame": full.seconds, "decode": bare.seconds}
+    same = skimmed.events == full.events
+    report("quiet camera", **times, ratio=bare.seconds / skimmed.seconds, events=len(full.events), same_events=same)
+
+
+def short(runs: int) -> None:
+    importing = [sys.executable, "-c", "import av, numba, onnxruntime"]
+    clip, imports = in_turns(5 * runs, annotate(inputs.short_clip()), importing)
+    report("5 s clip", streamer=clip.seconds, imports=imports.seconds, ratio=clip.seconds / imports.seconds)
+
+
+def first(runs: int) -> None:
+    """With the weights downloaded, but nothing compiled or converted."""
+    timed(annotate(inputs.short_clip()))
+    with tempfile.TemporaryDirectory() as empty:
+        fresh = {"NUMBA_CACHE_DIR": empty, "STREAMER_CACHE": empty, "STREAMER_NETWORKS": str(cache_folder("networks"))}
+        report("first run", streamer=timed(annotate(inputs.short_clip(), "--offline"), **fresh).seconds)
+
+
+def many(runs: int) -> None:
+    for folder in (
+        inputs.copies("500-clips", "ucf10/*/*.mp4", 500),
+        inputs.copies("1000-pictures", "photos/*/*", 1000),
+    ):
+        with tempfile.TemporaryDirectory() as logs:
+            new, again = (timed(annotate(folder, "-o", logs)) for _ in range(2))
+        report(folder.name, streamer=new.seconds, cores_busy=new.cpu_seconds / new.seconds, resumed=again.seconds)
+
+
+def memory(runs: int) -> None:
+    shorter, longer = (timed(annotate(inputs.lasting(minutes))) for minutes in (6, 60))
+    peaks = {"megabytes_6min": shorter.peak_megabytes, "megabytes_60min": longer.peak_megabytes}
+    report("memory", **peaks, seconds_6min=shorter.seconds, seconds_60min=longer.seconds)
+
+
+def codecs(runs: int) -> None:
+    for path in [inputs.edited(), *map(inputs.encoded, inputs.CODECS)]:
+        default, fast, bare = in_turns(runs, annotate(path), annotate(path, "--fast"), decode(path))
+        times = {"streamer": default.seconds, "fast": fast.seconds, "decode": bare.seconds}
+        report(path.name, **times, concepts=default.concepts, fast_concepts=fast.concepts)
+
+
+SECTIONS = {section.__name__: section for section in (short, first, codecs, long, still, many, memory)}
+
+
+@click.command(help=__doc__)
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--runs", default=3, show_default=True)
+def main(sections: tuple[str, ...], runs: int) -> None:
+    for name in sections or SECTIONS:
+        SECTIONS[name](runs)
+
+
+if __name__ == "__main__":
+    main()
