@@ -12,7 +12,7 @@ from streamer.names import slug
 from streamer.networks.yamnet import CLASSES, open_yamnet
 from streamer.views.yamnet import YamnetScores
 
-THRESHOLD = 0.4
+THRESHOLD = 0.6
 
 
 def sound_names(*, offline: bool = False) -> dict[str, int]:

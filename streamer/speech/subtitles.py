@@ -1,5 +1,6 @@
 """SubRip and WebVTT files, as programs and people write them."""
 
+import contextlib
 import dataclasses
 import glob
 import html
@@ -13,6 +14,7 @@ from streamer.media.second import Phrase, Second
 from streamer.media.source import Item
 
 MAX_BYTES = 16 << 20
+OWN_WEBVTT_HEADER = "WEBVTT - made by streamer"
 _TIME = r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?)(?:[.,:](\d{1,9}))?"
 TIMING = re.compile(rf"{_TIME}\s*[-\N{{EN DASH}}\N{{EM DASH}}]+\s*>\s*{_TIME}(?:\s.*)?")
 MEANT_AS_TIMING = re.compile(r"-?\d[^>]{0,30}-->|.{0,30}-->\s*\d+:|\d+:\d+:\d+[.,]\d")
@@ -41,7 +43,7 @@ def subtitles_beside(media: str | Path) -> Path | None:
     """For film.mp4: film.srt or film.vtt, or else one that names a language, such as film.en.srt."""
     stem = Path(media).stem
     siblings = Path(media).parent.glob(f"{glob.escape(stem)}.*")
-    found = [path for path in siblings if SIDECAR_ENDING.fullmatch(path.name, len(stem))]
+    found = [path for path in siblings if SIDECAR_ENDING.fullmatch(path.name, len(stem)) and not _is_export(path)]
     return min(found, key=lambda path: (len(path.suffixes), path.name), default=None)
 
 
@@ -59,10 +61,17 @@ def with_subtitles(items: Iterable[Item], cues: Sequence[Phrase]) -> Generator[I
         yield item
 
 
+def _is_export(path: Path) -> bool:
+    """An earlier run's events must not come back as words that were said."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(len(OWN_WEBVTT_HEADER)) == OWN_WEBVTT_HEADER.encode()
+    return False
+
+
 def _parse(lines: list[str]) -> list[Phrase]:
     timings = [number for number, line in enumerate(lines) if TIMING.fullmatch(line) or MEANT_AS_TIMING.match(line)]
     is_webvtt = any(line.upper().startswith("WEBVTT") for line in lines[: timings[0] if timings else 9])
-    if not timings and not is_webvtt and any(lines):
+    if not timings and not is_webvtt:
         raise ValueError("not SubRip or WebVTT subtitles: no line reads like 00:00:01,000 --> 00:00:02,500")
     cues = []
     for number, following in pairwise([*timings, len(lines)]):
