@@ -34,6 +34,7 @@ class Recording(Sink):
         self._curves: dict[str, bytearray] = {}
         self._curves_from = 0
         self._started: str | None = None
+        self._earliest = math.inf  # a rotated log begins late
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -51,6 +52,8 @@ class Recording(Sink):
 
     def write(self, record: Record) -> None:
         self.reached = max(self.reached, _seconds(record.get("end", record.get("seconds", 0))))
+        if "start" in record:
+            self._earliest = min(self._earliest, _seconds(record["start"]))
         if "start_utc" in record:  # from every record, since a camera's clock drifts
             moment = datetime.fromisoformat(record["start_utc"]) - timedelta(seconds=_seconds(record.get("start", 0)))
             self._started = moment.isoformat(timespec="milliseconds")
@@ -86,7 +89,9 @@ class Recording(Sink):
         first, last = map(_seconds, event.setdefault("detected", [key[1], key[1] + 1]))
         event["end"] = max(_seconds(event.get("end", 0)), last)
         event["peak"] = _seconds(event.get("peak", first))
-        event["score"] = float(event.get("score", 0))
+        event["concept"], event["score"] = key[0], float(event.get("score", 0))
+        if "region" in event:
+            event["region"] = list(map(float, event["region"]))
         self.events[key], self.reached = event, max(self.reached, event["end"])
 
     def forget(self, *, before: int, events: int) -> None:
@@ -112,6 +117,7 @@ class Recording(Sink):
             "name": self.name,
             "picture": self.header.get("picture", bool(self.stills)),
             "started": self.started,
+            "from": min(self._earliest, self.reached) if self.started else 0,
             "duration": self.reached,
             "models": [model["name"] for model in self.header.get("models", ())],
             "problem": self.problem,

@@ -1,7 +1,6 @@
 """Writes recordings as a report that needs no server."""
 
 import base64
-import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,11 +21,9 @@ def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool =
     """With `embed`, the report of a single small file holds a copy of it. Other files are linked."""
     illustrate(recordings)
     sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
-    # The browser keeps labels under this key, so that they outlive a report that is made again.
-    key = hashlib.sha256(repr([source["path"] for source in sources]).encode()).hexdigest()[:16]
     title = Path(recordings[0].name).name if len(recordings) == 1 else f"{len(recordings):,} sources"
     with replacing(output) as partial:
-        page = render(title=title, entry="report.js", data={"key": key, "sources": sources})
+        page = render(title=title, entry="report.js", data=sources)
         partial.write_text(page, encoding="utf-8")
 
 
@@ -38,6 +35,7 @@ def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
     path = recording.media
     source = recording.for_page() | {
         "path": path and str(path.resolve()),
+        "size": path and path.stat().st_size,
         "stills": {second: data_url("image/jpeg", still) for second, still in recording.stills.items()},
     }
     if path and is_playable(path):

@@ -4,57 +4,71 @@ import { h, notify } from "dom.js";
 
 const cell = (value) => (/[",;\r\n]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
 
-export class DownloadedLabels {
-  hint = "Download them, then run: streamer train labels.csv --base general -o mine.model";
-  #labels = [];
+// By file, so that labels outlive a report that is made again, but not a file that is replaced.
+const keyOf = ({ path, size }) => `streamer labels ${size} ${path}`;
 
-  constructor(key) {
-    this.key = `streamer-labels-${key}`;
+export class DownloadedLabels {
+  /** Each file's labels, by its path. */
+  #labels = new Map();
+
+  constructor(sources) {
+    this.sources = sources.filter((source) => source.path);
     this.total = h("span.total");
     this.button = h("button.primary", { onclick: () => this.#download() }, "Download labels ", this.total);
     this.#load();
-    addEventListener("storage", () => this.#load()); // the same report in another tab
+    addEventListener("storage", () => this.#load()); // the same file in another tab
+  }
+
+  hint(base) {
+    return `Download them, then run: streamer train labels.csv --base ${base} -o mine.model`;
   }
 
   of(recording) {
-    return this.#labels.filter((label) => label.path === recording.path);
+    return this.#labels.get(recording.path) ?? [];
   }
 
   add(recording, label) {
-    this.#keep([...this.#labels, { path: recording.path, ...label }]);
+    this.#keep(recording, [...this.#without(recording, label), label]);
   }
 
-  remove(_, label) {
-    this.#keep(this.#labels.filter((other) => JSON.stringify(other) !== JSON.stringify(label)));
+  remove(recording, label) {
+    this.#keep(recording, this.#without(recording, label));
+  }
+
+  #without(recording, label) {
+    return this.of(recording).filter((other) => JSON.stringify(other) !== JSON.stringify(label));
   }
 
   #load() {
     try {
-      this.#labels = JSON.parse(localStorage.getItem(this.key)) ?? [];
+      for (const source of this.sources) this.#labels.set(source.path, JSON.parse(localStorage.getItem(keyOf(source))) ?? []);
     } catch {
       // Storage is turned off. #keep says so once there is something to lose.
     }
     this.#count();
   }
 
-  #keep(labels) {
-    this.#labels = labels;
+  #keep(recording, labels) {
+    this.#labels.set(recording.path, labels);
     this.#count();
     try {
-      localStorage.setItem(this.key, JSON.stringify(labels));
+      localStorage.setItem(keyOf(recording), JSON.stringify(labels));
     } catch {
       notify("This browser does not keep labels. Download them before you close the page.");
     }
   }
 
   #count() {
-    this.total.textContent = this.#labels.length;
-    this.button.hidden = !this.#labels.length;
+    const total = [...this.#labels.values()].flat().length;
+    this.total.textContent = total;
+    this.button.hidden = !total;
   }
 
   #download() {
-    const rows = this.#labels.map(({ path, concept, start, end, present }) =>
-      [cell(path), present ? concept : "", present ? "" : concept, "*", start, end].join(","),
+    const rows = [...this.#labels].flatMap(([path, labels]) =>
+      labels.map(({ concept, start, end, present }) =>
+        [cell(path), present ? concept : "", present ? "" : concept, "*", start, end].join(","),
+      ),
     );
     const text = ["\ufeffpath,labels,absent,unsure,start,end", ...rows, ""].join("\n");
     h("a", { href: URL.createObjectURL(new Blob([text], { type: "text/csv" })), download: "labels.csv" }).click();

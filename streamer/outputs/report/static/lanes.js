@@ -102,8 +102,10 @@ export class Lanes {
     sync(this.plots, this.concepts, String, (concept) => ({ node: h("canvas.hued", { "--hue": hueOf(concept) }) }));
     this.#drawMarks();
     this.concepts.forEach((name, index) => paintLane(this.plots.children[index], recording, name, this.#view, labels));
+    const width = this.area.clientWidth;
+    const fits = (time) => (1 - this.#share(time)) * width > 7 * recording.format(time).length;
     const tick = (time) => h("span", { "--at": this.#share(time) }, recording.format(time));
-    this.ruler.replaceChildren(...ticks(this.#view, this.area.clientWidth).map(tick));
+    this.ruler.replaceChildren(...ticks(recording, this.#view, width).filter(fits).map(tick));
     const { from, to } = this.#whole;
     Object.assign(this.pan, { hidden: !this.#zoomed, min: from, max: to - this.#length, value: this.#view.from });
     Object.assign(this.area, { ariaValueMin: from, ariaValueMax: to });
@@ -123,7 +125,7 @@ export class Lanes {
       const score = h("span.score");
       return {
         node: h("div.hued", { "--hue": hueOf(concept) }, h("span.concept", { title: concept }, concept), score),
-        update: () => setText(score, this.recording.scoreAt(concept, this.#time)?.toFixed(2) ?? ""),
+        update: () => setText(score, this.recording.scoreBy(concept, this.#time)?.toFixed(2) ?? ""),
       };
     });
   }

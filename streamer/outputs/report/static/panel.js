@@ -18,13 +18,14 @@ const TABS = {
     keyOf,
     row: momentRow,
     empty: "No score came near its threshold.",
-    hint: "Closest to the threshold first. A ✓ or ✕ here teaches the most.",
+    hint: () => "Closest to the threshold first. A ✓ or ✕ here teaches the most.",
   },
   Labels: {
     itemsOf: (review) => review.labels,
     keyOf: (label) => JSON.stringify(label),
     row: labelRow,
     empty: "Mark an event right or wrong, or drag across a lane and name what is there.",
+    hint: ({ store, recording }) => store.hint(recording.models[0] === "general" ? "general" : "MODEL"),
     shownFor: (recording) => recording.teachable,
   },
   Speech: {
@@ -66,11 +67,11 @@ export class Panel {
       };
       return { node, update };
     });
-    const { itemsOf, empty, hint = "" } = TABS[this.#tab];
+    const { itemsOf, empty, hint } = TABS[this.#tab];
     const query = slug(this.search.value);
     const items = itemsOf(this.review).filter((item) => !query || (item.concept ?? slug(item.text)).includes(query));
     this.pager.show(items, query ? "Nothing matches the filter." : empty);
-    setText(this.hint, this.#tab === "Labels" && items.length ? this.review.store.hint : hint);
+    setText(this.hint, items.length ? (hint?.(this.review) ?? "") : "");
   }
 
   /** Brings a moment's row into the list's view, and gives it. */

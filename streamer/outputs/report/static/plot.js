@@ -6,11 +6,11 @@ const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21
 const BAR = 7;
 
 /** Round times between `from` and `to`, far enough apart to be labelled. */
-export function ticks({ from, to }, width) {
+export function ticks({ offset }, { from, to }, width) {
   const least = ((to - from) / Math.max(width, 1)) * 80;
   const step = TICKS.find((seconds) => seconds >= least) ?? least;
   const times = [];
-  for (let time = Math.ceil(from / step) * step; time < to; time += step) times.push(time);
+  for (let time = Math.ceil((from + offset) / step) * step - offset; time < to; time += step) times.push(time);
   return times;
 }
 
@@ -42,7 +42,7 @@ export function paintLane(canvas, recording, concept, view, labels) {
   const spansOf = (items) => items.map(({ start, end }) => [start, end]).sort((a, b) => a[0] - b[0]);
 
   colour("--line");
-  for (const time of ticks(view, width)) pen.fillRect(Math.round(x(time)), 0, 1, height);
+  for (const time of ticks(recording, view, width)) pen.fillRect(Math.round(x(time)), 0, 1, height);
   colour("--faint");
   bars(spansOf(recording.gaps), 0, height, 0.25);
   for (const present of [true, false]) {

@@ -16,14 +16,13 @@ export function bytesOf(base64) {
 export const keyOf = (moment) => `${moment.concept} ${moment.start} ${Boolean(moment.missed)}`;
 
 export class Recording {
-  /** The earliest time that the lanes show. */
-  from = 0;
-
   constructor(data) {
     Object.assign(this, data);
     this.curves = new Map(Object.entries(data.curves).map(([name, curve]) => [name, bytesOf(curve)]));
     this.thresholds = new Map(Object.entries(data.thresholds));
     this.stillSeconds = Object.keys(data.stills).map(Number).sort((a, b) => a - b);
+    /** What turns a time into seconds on the local clock, for a camera. */
+    this.offset = this.started ? Date.parse(this.started) / 1000 - this.#date(0).getTimezoneOffset() * 60 : 0;
     this.eventsOf = new Map();
     for (const event of data.events) {
       if (!this.eventsOf.has(event.concept)) this.eventsOf.set(event.concept, []);
@@ -44,6 +43,11 @@ export class Recording {
   scoreAt(concept, time) {
     const step = this.curves.get(concept)?.[Math.floor(time) - this.curvesFrom];
     return step <= STEPS ? step / STEPS : undefined;
+  }
+
+  /** The latest score at `time`. Scores trail a camera's picture by a few seconds. */
+  scoreBy(concept, time) {
+    return [0, 1, 2, 3, 4].map((lag) => this.scoreAt(concept, time - lag)).find((score) => score !== undefined);
   }
 
   /**
@@ -89,6 +93,6 @@ export class Recording {
   }
 
   #date(time) {
-    return new Date(Date.parse(this.started) + time * 1000);
+    return new Date(Math.round(Date.parse(this.started) + time * 1000));
   }
 }

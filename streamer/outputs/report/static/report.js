@@ -6,9 +6,9 @@ import { DownloadedLabels } from "download.js";
 import { Recording } from "recording.js";
 import { Review } from "review.js";
 
-const { key, sources } = pageData();
+const sources = pageData();
 const main = document.querySelector("main");
-const store = new DownloadedLabels(key);
+const store = new DownloadedLabels(sources);
 const alone = sources.length === 1;
 let catalogue, review;
 

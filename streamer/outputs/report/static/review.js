@@ -17,7 +17,7 @@ const KEYS = [
   ["+ −", "zoom"],
 ];
 
-/** `store` keeps the labels: it has of(recording), add(recording, label), remove(recording, label) and a hint. */
+/** `store` keeps the labels: of(recording), add(recording, label), remove(recording, label), hint(baseModel). */
 export class Review {
   /** The key of the chosen moment. */
   picked;

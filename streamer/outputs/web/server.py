@@ -1,0 +1,61 @@
+"""Runs the server on a thread of its own."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import Iterator
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from streamer.errors import StreamerError
+from streamer.outputs.web.guard import Guard
+from streamer.outputs.web.monitor import Monitor
+from streamer.outputs.web.routes import Routes
+from streamer.outputs.web.teacher import Teacher
+
+LARGEST_REQUEST = 16 << 10
+# How long a client may take over the last records.
+GRACE = 0.25
+
+log = logging.getLogger(__name__)
+# aiohttp logs a malformed request as an error, with a traceback that may quote a token.
+log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+
+
+@contextlib.contextmanager
+def serving(monitor: Monitor, teacher: Teacher, guard: Guard, host: str, port: int) -> Iterator[str]:
+    """Serve until the block ends, and give the page's address. Port 0 stands for any free one."""
+    app = web.Application(client_max_size=LARGEST_REQUEST)
+    guard.protect(app)
+    app.add_routes(Routes(monitor, teacher).table())
+    runner = web.AppRunner(app, access_log=None, logger=log, shutdown_timeout=GRACE)
+    loop = monitor.loop
+
+    async def start() -> int:
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or str(error)
+            raise StreamerError(f"cannot listen on {host}, port {port}: {cause.lower()}; see --host, --port") from None
+        return runner.addresses[0][1]
+
+    async def finish() -> None:
+        monitor.feed.close()
+        await runner.cleanup()
+        await loop.shutdown_default_executor()
+
+    thread = threading.Thread(target=loop.run_forever, name="streamer-web", daemon=True)
+    thread.start()
+    try:
+        bound = asyncio.run_coroutine_threadsafe(start(), loop).result()
+        yield f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
+    finally:
+        monitor.close()
+        asyncio.run_coroutine_threadsafe(finish(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
