@@ -1,12 +1,14 @@
-"""Fusion weights by coordinate ascent on average precision."""
+"""Fusion weights: by coordinate ascent on average precision, or by least squares."""
 
 import numpy as np
+from scipy.optimize import nnls
 
 from streamer.learn.calibration import average_precision
 from streamer.parts import Array
 
 SHARES = np.linspace(0, 1, 11)
 MAX_PASSES = 5
+NO_VOTE = -1e3
 
 
 def ascend(logits: Array, truth: Array, weights: Array | None = None) -> Array:
@@ -16,21 +18,38 @@ def ascend(logits: Array, truth: Array, weights: Array | None = None) -> Array:
     """
     views = logits.shape[1]
     best = np.full(views, 1 / views)
-    record = average_precision(weighted_mean(logits, best), truth, weights)
+    record = average_precision(weighted_mean(logits, best, NO_VOTE), truth, weights)
     for _ in range(MAX_PASSES if views > 1 else 0):
         before = record
         for view, own in enumerate(np.eye(views)):
             others = (best if best[view] < 1 else 1) * (1 - own)
             for share in sorted(SHARES, key=lambda share: abs(share - best[view])):  # a tie keeps the smaller step
                 trial = share * own + (1 - share) * others / others.sum()
-                if (found := average_precision(weighted_mean(logits, trial), truth, weights)) > record + 1e-9:
+                if (found := average_precision(weighted_mean(logits, trial, NO_VOTE), truth, weights)) > record + 1e-9:
                     best, record = trial, found
         if not record > before:
             break
     return best
 
 
-def weighted_mean(logits: Array, shares: Array) -> Array:
-    """The mean of each row over the views that it has; very low for a row with none that has a share."""
-    totals = ~np.isnan(logits) @ shares
-    return np.where(totals > 0, np.nan_to_num(logits) @ shares / totals.clip(1e-12), -1e3)
+def stack(votes: Array, truth: Array, weights: Array, *, prior: Array, firmness: float) -> Array:
+    """Like `ascend`, by least squares from the shares `prior`.
+
+    It still tells a strong view from a weak one when a few examples give both a perfect average precision.
+    """
+    mean = weighted_mean(votes, prior)
+    known = ~np.isnan(mean) & ~np.isnan(truth)
+    filled = np.where(np.isnan(votes), mean[:, None], votes)  # a missing view says what the others say
+    table, weights = np.column_stack([filled, truth])[known], weights[known]
+    table = (table - weights @ table / (weights.sum() or 1)) * np.sqrt(weights)[:, None]
+    votes, truth = table[:, :-1], table[:, -1]
+    gain = abs(truth @ votes @ prior) / (np.square(votes @ prior).sum() or 1)
+    pull = firmness**0.5
+    shares, _ = nnls(np.vstack([gain * votes, pull * np.eye(len(prior))]), np.append(truth, pull * prior))
+    return shares / shares.sum() if shares.any() else prior
+
+
+def weighted_mean(votes: Array, shares: Array, otherwise: float = np.nan) -> Array:
+    """The mean along the last axis, over the views that are there and have a share."""
+    totals = ~np.isnan(votes) @ shares
+    return np.where(totals > 0, np.nan_to_num(votes) @ shares / totals.clip(1e-12), otherwise)

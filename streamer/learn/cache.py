@@ -4,7 +4,6 @@ import hashlib
 import importlib.metadata
 import json
 import logging
-import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -22,8 +21,10 @@ from streamer.errors import SourceError
 from streamer.files import cache_folder, replacing
 from streamer.media.files import FileSource
 from streamer.media.second import Gap, Needs, Second
+from streamer.media.source import Item
 from streamer.parts import Array
-from streamer.views.base import Describer, Runtime, View
+from streamer.views.base import Describer, Medium, Runtime, View
+from streamer.workers import cores
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +38,21 @@ class Clip:
     """A file to describe."""
 
     path: Path
-    alter: Callable[[Iterator[Second]], Iterable[Second]] | None = None
+    alter: Callable[[Iterator[Second]], Iterable[Item]] | None = None
     """Changes the seconds before the views see them, as augmentation does."""
     variant: str = ""
     """Names what `alter` does, in the cache."""
+    affects: Medium | None = None
+    """The one medium that `alter` changes, if the other views need not be described again."""
+    needs: Needs = Needs()  # noqa: RUF009 (frozen)
+    """What `alter` has to be given."""
     only: frozenset[int] | None = None
     """The numbers of the seconds to describe, if not all. Reading stops after the last."""
     where: str = ""
     """The row that named the file, for messages."""
+
+    def alters(self, view: View) -> bool:
+        return self.affects in (None, view.medium)
 
     def __str__(self) -> str:
         return self.where if self.where.endswith(self.path.name) else f"{self.where}: {self.path}".removeprefix(": ")
@@ -74,7 +82,7 @@ def describe_files(
     The work runs on `executor`, or on a thread per core. Only this process touches the cache.
     """
     with ExitStack() as stack:
-        pool = executor or stack.enter_context(ThreadPoolExecutor(os.cpu_count()))
+        pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
         progress = stack.enter_context(tqdm(total=len(clips), desc="features", unit="file", disable=None, leave=False))
         jobs: list[_Job] = []
         stack.callback(lambda: [job.cancel() for job in jobs])
@@ -134,12 +142,12 @@ def _describe(clip: Clip, views: Mapping[str, View], runtime: Runtime) -> tuple[
     describe = Describer(runtime)
     ends = []
     descriptors: dict[str, list[Array | None]] = {key: [] for key in views}
-    needs = reduce(or_, (view.needs() for view in views.values()), Needs())
+    alter = clip.alter if any(map(clip.alters, views.values())) else None
+    needs = reduce(or_, (view.needs() for view in views.values()), clip.needs if alter else Needs())
     source = FileSource(clip.path)
     with closing(source.read(needs)) as items:
-        seconds = _unbroken(items)
-        altered = clip.alter(seconds) if clip.alter else seconds
-        for number, second in enumerate(islice(altered, max(clip.only) + 1 if clip.only else None)):
+        seconds = unbroken(alter(unbroken(items)) if alter else items)
+        for number, second in enumerate(islice(seconds, max(clip.only) + 1 if clip.only else None)):
             ends.append(second.end)
             shown = second if clip.only is None or number in clip.only else Second(second.start, second.end)
             for key, view in views.items():
@@ -147,17 +155,17 @@ def _describe(clip: Clip, views: Mapping[str, View], runtime: Runtime) -> tuple[
     return {key: (np.array(ends), found) for key, found in descriptors.items()}, source.facts.problem
 
 
-def _unbroken(items: Iterator[Second | Gap]) -> Iterator[Second]:
+def unbroken(items: Iterable[Item]) -> Iterator[Second]:
     """Seconds with nothing in them stand in for a gap, so that a second's place in a list is its time."""
     for item in items:
         if isinstance(item, Second):
             yield item
-        else:
+        elif isinstance(item, Gap):
             yield from (Second(start, start + 1) for start in range(round(item.start), round(item.end)))
 
 
 def _entry(content: str, clip: Clip, view: View) -> Path:
-    identity = [RELEASE, content, clip.variant, sorted(clip.only or ()), view.key]
+    identity = [RELEASE, content, clip.variant if clip.alters(view) else "", sorted(clip.only or ()), view.key]
     name = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
     return cache_folder("features") / view.kind / f"{name}.npz"
 

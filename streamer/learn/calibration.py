@@ -31,11 +31,14 @@ def fit_log_odds(
 def calibrate(margins: Array, truth: Array, weights: Array | None = None) -> tuple[float, float]:
     """The slope and intercept that turn one concept's held-out margins into log-odds (Platt's method)."""
     weights = np.ones(len(truth)) if weights is None else weights
-    positives, negatives = weights[truth == 1].sum(), weights[truth == 0].sum()
-    # Targets short of 0 and 1 keep a few well separated examples from claiming certainty.
-    targets = truth * (positives + 1) / (positives + 2) + (1 - truth) / (negatives + 2)
-    slope, intercept = fit_log_odds(margins[:, None], targets, weights)
+    slope, intercept = fit_log_odds(margins[:, None], soften(truth, weights), weights)
     return float(slope), float(intercept)
+
+
+def soften(truth: Array, weights: Array, doubt: float = 1.0) -> Array:
+    """Targets short of 0 and 1, which keep a few well separated examples from claiming certainty."""
+    positives, negatives = weights[truth == 1].sum(), weights[truth == 0].sum()
+    return truth * (1 - doubt / (positives + 2)) + (1 - truth) * doubt / (negatives + 2)
 
 
 def average_precision(scores: Array, truth: Array, weights: Array | None = None) -> float:

@@ -56,6 +56,13 @@ class Row:
         return None
 
 
+Labels = str | Path | Sequence[Row]
+
+
+def rows_of(labels: Labels) -> list[Row]:
+    return read_labels(labels) if isinstance(labels, str | Path) else list(labels)
+
+
 def read_labels(path: str | Path) -> list[Row]:
     """Read labels of any form, and check that their files exist."""
     path = Path(path)
@@ -141,8 +148,8 @@ def _find_file(cell: str, folder: Path) -> Path:
     if not cell:
         raise ValueError("the path is empty")
     for spelling in (cell, cell.replace("\\", "/")):
-        path = folder / os.path.expanduser(spelling)  # noqa: PTH111 (Path's raises on a file called "~x")
-        if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
+        path = folder / os.path.expanduser(spelling)
+        if os.path.isfile(path):
             return path.resolve()
     raise ValueError(f"no such file: {str(path)[:300]!r}")
 

@@ -10,6 +10,8 @@ from streamer.learn.table import LabelsError
 
 # People round, and players disagree about a file's length.
 END_TOLERANCE = 1.0
+# How far from a span the surrounding time is looked at.
+SURROUNDINGS = 60
 
 
 def by_file(rows: Iterable[Row]) -> dict[Path, list[Row]]:
@@ -25,6 +27,14 @@ def seconds_of(row: Row, count: int) -> range:
     covered = range(math.ceil(row.start - 0.5), min(math.ceil(end - 0.5), count))
     middle = min(int((row.start + end) / 2), count - 1)
     return covered or range(middle, middle + 1)
+
+
+def wanted_seconds(rows: Sequence[Row], around: int = SURROUNDINGS) -> frozenset[int] | None:
+    """The seconds of a file that its rows need, or None for all."""
+    if any(row.end is None or row.end > 1e6 for row in rows):
+        return None
+    spans = {(max(int(row.start) - around, 0), int(row.end or 0) + around + 1) for row in rows}
+    return frozenset(second for span in spans for second in range(*span))
 
 
 def check_spans(rows: Iterable[Row], duration: float) -> None:

@@ -1,0 +1,157 @@
+"""Co-training that a weak view, or a pool full of other things, cannot lead astray."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from streamer.learn.ascent import stack, weighted_mean
+from streamer.learn.calibration import fit_log_odds, soften
+from streamer.learn.cotraining import UNLABELLED, CoTraining, PseudoLabel, has_view
+from streamer.learn.folds import assign_folds
+from streamer.model.concept import sigmoid
+from streamer.parts import Array
+
+MOST_FOLDS = 4
+RELIABILITY_FIRMNESS = 0.3
+GUESS_WEIGHT = 0.5
+# Of the examples that seem to belong to a class, and of those that seem not to, the most doubtful stay unlabelled.
+MEMBERS_TAKEN, OTHERS_TAKEN = 0.9, 0.8
+
+
+class CautiousCoTraining(CoTraining):
+    """Co-training in which a view teaches and votes only as far as it is right about held-out labelled examples.
+
+    Each round, the weighted views label the clearest unlabelled examples, equally many for each class. The class
+    `background`, if given, means "none of the others". Fewer are then labelled, the less the unlabelled examples
+    resemble the held-out members of the other classes, and the least alike join the background.
+
+    Estimators need a `decision_function` with a column for each class, and `sample_weight`.
+    After `fit`, beside what `CoTraining` has: `reliabilities_`, which sum to 1, and `members_`, the estimated share of
+    the pool that is not background. A view's reason to stop is "max_rounds", "all_labelled", "unreliable",
+    "unlike_the_labelled" or "too_few_groups".
+    """
+
+    def __init__(self, estimators: Sequence[Any], max_rounds: int = 6, background: int | None = None) -> None:
+        self.estimators = estimators
+        self.max_rounds: int = max_rounds
+        self.background = background
+
+    def fit(
+        self, views: Sequence[Array], y: Array, groups: Array | None = None, sample_weight: Array | None = None
+    ) -> Self:
+        y = np.asarray(y)
+        self._weights = np.where(y == UNLABELLED, GUESS_WEIGHT, 1.0) * (1 if sample_weight is None else sample_weight)
+        self._begin(views, y)
+        self._wanted = self.classes_ != self.background
+        pool = np.flatnonzero((y == UNLABELLED) & np.any([has_view(features) for features in views], axis=0))
+        reason = self._assess(views, y, np.arange(len(y)) if groups is None else groups, pool)
+        if not reason:
+            for number in range(1, self.max_rounds + 1):
+                self._grow(views, pool, number)
+                self._retrain(views)
+            taken = self.transduction_[pool]
+            reason = "all_labelled" if UNLABELLED not in taken else "max_rounds"
+            if len(pool) and not np.isin(taken, self.classes_[self._wanted]).any():
+                reason = "unlike_the_labelled"
+        self.stop_reasons_ = [reason if reliability else "unreliable" for reliability in self.reliabilities_]
+        return self
+
+    def predict_proba(self, views: Sequence[Array | None]) -> Array:
+        probabilities = self._probabilities(self._fused(self._margins(self.estimators_, views)))
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+    def _assess(self, views: Sequence[Array], y: Array, groups: Array, pool: Array) -> str | None:
+        """Measure the views and the pool by cross-validation. Returns a reason not to go on, if there is one."""
+        truth = np.where(y[:, None] == UNLABELLED, np.nan, y[:, None] == self.classes_)[:, self._wanted]
+        fewest = min(len(set(groups[column == 1])) for column in truth.T)
+        folds = assign_folds(truth, groups, min(max(fewest, 2), MOST_FOLDS))
+        margins = np.empty((len(y), len(self.classes_), len(views)))
+        for fold in np.unique(folds):
+            estimators = self._trained(views, np.where(folds == fold, UNLABELLED, y))
+            margins[folds == fold] = self._margins(estimators, [features[folds == fold] for features in views])
+        # From here on a view's evidence is how far it stands above its usual margin for a class that is not there.
+        votes = np.ma.masked_invalid(margins[:, self._wanted])
+        self._levels = votes[truth == 0].mean(axis=0).filled(0)
+        self._units = votes[~np.isnan(truth)].std(axis=0).filled(1).clip(1e-9)
+        evidence = (votes.filled(np.nan) - self._levels) / self._units
+        flat = truth.ravel(), np.repeat(self._weights, truth.shape[1])
+        equal = np.full(len(views), 1 / len(views))
+        self.reliabilities_ = stack(evidence.reshape(-1, len(views)), *flat, prior=equal, firmness=RELIABILITY_FIRMNESS)
+        fused = weighted_mean(evidence, self.reliabilities_)
+        self._curve = fit_log_odds(fused.reshape(-1, 1), soften(*flat), flat[1])
+        if np.isnan(fused[truth == 1]).all():
+            self.members_ = 0.0
+            return "too_few_groups"
+        self.members_ = self._member_share(np.nan_to_num(fused).max(axis=1), y, pool)
+        return None
+
+    def _member_share(self, likeness: Array, y: Array, pool: Array) -> float:
+        """Half of a pool's members are as clear as the median labelled one, and few others are (Elkan and Noto)."""
+        if self._wanted.all() or not len(pool):
+            return 1.0
+        clear = likeness >= np.median(likeness[np.isin(y, self.classes_[self._wanted])])
+        by_chance = clear[y == self.background].mean()
+        return float(np.clip((clear[pool].mean() - by_chance) / max(0.5 - by_chance, 0.05), 0, 1))
+
+    def _grow(self, views: Sequence[Array], pool: Array, number: int) -> None:
+        if not len(pool):
+            return
+        margins = self._margins(self.estimators_, [features[pool] for features in views])
+        fused = self._fused(margins)
+        ranked = np.sort(np.column_stack([fused[:, self._wanted], np.zeros(len(pool))]), axis=1)
+        free = self.transduction_[pool] == UNLABELLED
+        best = self.classes_[self._wanted][fused[:, self._wanted].argmax(axis=1)]
+        guesses = np.where(free, best, self.transduction_[pool])
+        usual = np.median([np.sum(guesses == label) for label in self.classes_[self._wanted]])
+        quota = int(MEMBERS_TAKEN * self.members_**2 * usual * number / self.max_rounds)
+
+        def take(order: Array, count: int, column: int) -> None:
+            for place in order[: max(count, 0)]:
+                pull = np.nan_to_num((margins[place, column] - self._levels) / self._units * self.reliabilities_)
+                confidence = float(self._probabilities(fused[place, column]))
+                self._label(
+                    PseudoLabel(int(pool[place]), int(self.classes_[column]), number, int(pull.argmax()), confidence)
+                )
+
+        clearest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
+        for column in np.flatnonzero(self._wanted):
+            own = guesses == self.classes_[column]
+            take(clearest[(own & free)[clearest]], quota - np.sum(own & ~free), column)
+        if number == self.max_rounds and not self._wanted.all():
+            faintest = np.argsort(ranked[:, -1], kind="stable")
+            left = faintest[self.transduction_[pool[faintest]] == UNLABELLED]
+            take(left, int(OTHERS_TAKEN * (1 - self.members_) ** 2 * len(pool)), int(self._wanted.argmin()))
+
+    def _retrain(self, views: Sequence[Array]) -> None:
+        self.estimators_ = self._trained(views, self.transduction_)
+
+    def _trained(self, views: Sequence[Array], labels: Array) -> list[Any]:
+        trained = []
+        for estimator, features in zip(self.estimators, views, strict=True):
+            known = (labels != UNLABELLED) & has_view(features)
+            enough = len(set(labels[known])) > 1
+            trained.append(
+                clone(estimator).fit(features[known], labels[known], sample_weight=self._weights[known])
+                if enough
+                else None
+            )
+        return trained
+
+    def _margins(self, estimators: Sequence[Any], views: Sequence[Array | None]) -> Array:
+        """(examples, classes, views); NaN where a view is missing or has not met the class."""
+        size = max(len(features) for features in views if features is not None)
+        margins = np.full((size, len(self.classes_), len(views)), np.nan)
+        for view, (estimator, features) in enumerate(zip(estimators, views, strict=True)):
+            if estimator is not None and features is not None and (present := has_view(features)).any():
+                cells = np.ix_(present, np.searchsorted(self.classes_, estimator.classes_))
+                margins[..., view][cells] = estimator.decision_function(features[present])
+        return margins
+
+    def _fused(self, margins: Array) -> Array:
+        # An unreliable view still speaks where it is the only one.
+        return weighted_mean((margins - self._levels) / self._units, self.reliabilities_ + 1e-6, 0.0)
+
+    def _probabilities(self, fused: Array) -> Array:
+        return sigmoid(self._curve[0] * fused + self._curve[1])

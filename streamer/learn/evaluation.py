@@ -1,0 +1,156 @@
+"""`evaluate`: how well a model does on labelled files."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from streamer.errors import unknown
+from streamer.events.smoothing import Event, Smoother
+from streamer.learn.calibration import average_precision
+from streamer.learn.labels import Labels, Row, rows_of
+from streamer.learn.reading import open_reader
+from streamer.learn.replay import replay, views_to_replay
+from streamer.learn.spans import by_file, segments
+from streamer.learn.table import LabelsError
+from streamer.model.file import load_model
+from streamer.model.model import Model
+from streamer.model.scoring import Window
+from streamer.model.selection import select
+from streamer.parts import Array
+from streamer.settings import ModelChoice, Settings, names
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Tally:
+    """One concept's results so far."""
+
+    scores: list[float] = field(default_factory=list)
+    truth: list[float] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0.0
+
+    def add_windows(self, scores: Array, standing: Array, said: Sequence[tuple[bool | None, list[int]]]) -> Array:
+        """Take one file's scores and the window that stands for each second. Returns each second's truth."""
+        truth = np.full(len(standing), np.nan)
+        for present, seconds in said:
+            truth[seconds] = present
+        for present in (0, 1):
+            own = scores[np.unique(standing[truth == present])]
+            self.scores += own.tolist()
+            self.truth += [present] * len(own)
+        return truth
+
+    def add_events(self, events: Sequence[Event[None]], truth: Array, ends: Array) -> None:
+        """An event is right if it overlaps the concept. If not, it is false if it was detected in labelled time."""
+        reported = np.zeros(len(truth), bool)
+        for event in events:
+            span = slice(int(event.start), math.ceil(event.end or 0))
+            reported[span] = True
+            if 1 in truth[span]:
+                self.counts["right"] += 1
+            elif 0 in truth[int(event.detected_from) : math.ceil(event.detected_until)]:
+                self.counts["false"] += 1
+        occurrences = np.flatnonzero(np.diff(truth == 1, prepend=False, append=False)).reshape(-1, 2)
+        self.counts["occurrences"] += len(occurrences)
+        self.counts["found"] += sum(bool(reported[start:end].any()) for start, end in occurrences)
+        self.seconds += float(np.diff(ends, prepend=0)[~np.isnan(truth)].sum())
+
+    def report(self) -> dict[str, Any]:
+        precision = average_precision(np.array(self.scores), np.array(self.truth))
+        return {"ap": None if np.isnan(precision) else precision, **_event_figures(self.counts, self.seconds)}
+
+
+def evaluate(
+    labels: Labels, model: ModelChoice = "general", *, cluster: str | None = None, **options: Any
+) -> dict[str, Any]:
+    """Score `model` on the test split of `labels`, or on all of them if there is none. A figure is None if undefined.
+
+    `options` are `concepts`, `threshold`, `pad`, `gap`, `speech` and `offline`, as for `annotate`.
+    The concepts are by default those that the labels name.
+    """
+    settings = Settings(model=model, **options)
+    rows = rows_of(labels)
+    loaded = model if isinstance(model, Model) else load_model(model)
+    wanted = names(settings.concepts) or _named(rows, loaded)
+    [chosen] = select([loaded], concepts=wanted, thresholds=settings.thresholds)
+    tested = [row for row in rows if row.split == "test"] or rows
+    files = [own for own in by_file(tested).values() if any(row.labelled for row in own)]
+    if not files:
+        raise LabelsError("no row that is to be scored has labels")
+
+    tallies = {name: _Tally() for name in chosen.concepts}
+    means = []
+    with open_reader(speech=settings.speech, offline=settings.offline, cluster=cluster) as reader:
+        for described, own in zip(reader.read(files, views_to_replay(chosen)), files, strict=True):
+            said = [(row, seconds) for row, seconds in segments(own, len(described.ends)) if row.labelled]
+            windows, seconds = zip(*replay(chosen, own[0].path, described, reader.runtime), strict=True)
+            standing = np.repeat(np.arange(len(windows)), [len(stands_for) for stands_for in seconds])
+            scores = np.array([[window.scores[name].probability for name in tallies] for window in windows])
+            for (name, tally), column in zip(tallies.items(), scores.T, strict=True):
+                truth = tally.add_windows(column, standing, [(row.truth(name), seconds) for row, seconds in said])
+                smoother = Smoother[None](threshold=chosen.concepts[name].threshold, pad=settings.pad, gap=settings.gap)
+                tally.add_events(_events(smoother, windows, column, described.duration), truth, described.ends)
+            means.append(
+                scores[np.unique(standing[[second for _, seconds in said for second in seconds]])].mean(axis=0)
+            )
+
+    concepts = {name: tally.report() for name, tally in tallies.items()}
+    precisions = [figures["ap"] for figures in concepts.values() if figures["ap"] is not None]
+    return {
+        "mean_ap": float(np.mean(precisions)) if precisions else None,
+        "accuracy": _accuracy(files, np.array(means), chosen),
+        **_event_figures(
+            sum((t.counts for t in tallies.values()), Counter()), max(t.seconds for t in tallies.values())
+        ),
+        "files": len(files),
+        "concepts": concepts,
+    }
+
+
+def _named(rows: Sequence[Row], model: Model) -> list[str]:
+    """The model's concepts that the labels name."""
+    named = {name for row in rows for name in (*row.present, *row.absent)}
+    if strange := sorted(named - model.concepts.keys()):
+        if len(strange) == len(named):
+            raise LabelsError(f"the model knows none of the labels: {unknown('concept', strange[0], model.concepts)}")
+        log.warning("not scored, since the model does not know them: %s", ", ".join(strange))
+    return sorted(named & model.concepts.keys())
+
+
+def _events(smoother: Smoother[None], windows: Sequence[Window], scores: Array, end: float) -> list[Event[None]]:
+    changed = [
+        smoother.push(window.start, window.end, score, None) for window, score in zip(windows, scores, strict=True)
+    ]
+    return list({id(event): event for event in [*changed, smoother.finish(end)] if event}.values())
+
+
+def _event_figures(counts: Counter[str], seconds: float) -> dict[str, Any]:
+    events = counts["right"] + counts["false"]
+    return {
+        "event_precision": counts["right"] / events if events else None,
+        "event_recall": counts["found"] / counts["occurrences"] if counts["occurrences"] else None,
+        "false_events_per_hour": counts["false"] * 3600 / seconds if seconds else None,
+        "events": events,
+        "occurrences": counts["occurrences"],
+    }
+
+
+def _accuracy(files: Sequence[Sequence[Row]], means: Array, model: Model) -> float | None:
+    """The share of files whose one label has the highest mean score; 'none' wins if none reaches its threshold."""
+    labels = []
+    for rows in files:
+        found = {name for row in rows if row.labelled for name in row.present or ["none" if row.complete else ""]}
+        if len(found) != 1 or "" in found:
+            return None
+        labels.append(min(found) if found <= model.concepts.keys() else "none")
+    if "none" in labels or len(model.concepts) == 1:
+        means = np.where(means >= [concept.threshold for concept in model.concepts.values()], means, 0)
+    guesses = np.where(means.any(axis=1), np.array(list(model.concepts))[means.argmax(axis=1)], "none")
+    return float(np.mean(guesses == labels))

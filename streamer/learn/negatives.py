@@ -1,0 +1,80 @@
+"""What a concept is not, when the user has not said: ordinary video and sound, and the time around their spans."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from streamer.learn.examples import Examples, Piece
+from streamer.learn.fusion import Trial
+from streamer.learn.labels import Row
+from streamer.model.concept import Concept
+from streamer.model.file import SHIPPED
+from streamer.parts import Array
+from streamer.views.base import Mean, View
+
+BACKGROUND = SHIPPED / "background.npz"
+# The whole background weighs as much as this many labelled examples.
+BACKGROUND_WEIGHT = 60
+BACKGROUND_GROUPS = 50
+# How much more often the background may look like a concept than the user's own negatives do.
+TOO_COMMON = 0.08
+LOOKALIKE = 0.5
+
+
+def background_of(view: View) -> Array | None:
+    """The features of some hundreds of ordinary windows, if `view` is one of those that they were made with."""
+    with np.load(BACKGROUND) as arrays:
+        if not isinstance(view.encoder, Mean) or view.key not in arrays["keys"]:
+            return None
+        number = arrays["keys"].tolist().index(view.key)
+        return arrays[f"levels{number}"] * arrays[f"steps{number}"] + arrays[f"floors{number}"]
+
+
+def with_background(examples: Examples, views: Mapping[str, View]) -> Examples:
+    found = {name: features for name, view in views.items() if (features := background_of(view)) is not None}
+    if not found:
+        return examples
+    count = len(next(iter(found.values())))
+    rows = [Row(Path(), complete=True, group=f"\0{number % BACKGROUND_GROUPS}") for number in range(count)]
+    pieces = [Piece(row, "background", weight=BACKGROUND_WEIGHT / count) for row in rows]
+    return examples + Examples(pieces, np.arange(count), found)
+
+
+def too_common(trial: Trial, concept: Concept) -> bool:
+    """Whether the background holds so much of a concept, as it does of people, that it teaches the wrong thing."""
+    scores = trial.scores(concept)
+    own = (trial.roles == "labelled") & ~np.isnan(scores)
+    positives, negatives = scores[own & (trial.truth == 1)], scores[own & (trial.truth == 0)]
+    background = scores[trial.roles == "background"]
+    if not (trial.held_out and len(positives) and len(negatives) and len(background)):
+        return False
+    usual = np.median(positives)
+    return bool(np.mean(background >= usual) > np.mean(negatives >= usual) + TOO_COMMON)
+
+
+def without_background(examples: Examples, concepts: Collection[str]) -> Examples:
+    """`examples` in which the background says nothing of `concepts`."""
+    pieces = [
+        replace(piece, row=replace(piece.row, unsure=frozenset(concepts))) if piece.role == "background" else piece
+        for piece in examples.pieces
+    ]
+    return replace(examples, pieces=pieces)
+
+
+def without_lookalikes(examples: Examples, concepts: Sequence[str]) -> Examples:
+    """Leave out the surroundings that resemble a span of the same file: users seldom mark every occurrence."""
+    truth, around = examples.truth(concepts), examples.roles == "surroundings"
+    files = np.unique([str(piece.row.path) for piece in examples.pieces], return_inverse=True)[1][examples.owners]
+    alike = np.zeros(len(around), bool)
+    for file in np.unique(files[around]):
+        for features in examples.features.values():
+            own = np.flatnonzero((files == file) & ~np.isnan(features[:, 0]))
+            others = own[around[own]]
+            for column in truth[own].T if len(others) else ():
+                if (column == 1).any():
+                    centre = features[others].mean(axis=0)
+                    toward = features[own[column == 1]].mean(axis=0) - centre
+                    alike[others] |= (features[others] - centre) @ toward > LOOKALIKE * (toward @ toward)
+    return examples.only(~alike)

@@ -1,0 +1,133 @@
+"""`train`: from labels to a model file."""
+
+import difflib
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from streamer.errors import UsageError, unknown
+from streamer.learn.correcting import correct
+from streamer.learn.labels import Labels, Row, concepts_of, rows_of
+from streamer.learn.music import detector_of
+from streamer.learn.reading import open_reader
+from streamer.learn.recipe import Recipe
+from streamer.learn.table import LabelsError
+from streamer.learn.teaching import teach
+from streamer.media.paths import MEDIA_SUFFIXES
+from streamer.model.concept import Concept
+from streamer.model.file import SHIPPED, load_model, save_model
+from streamer.model.model import Model
+from streamer.parts import to_json
+from streamer.settings import ModelChoice
+from streamer.views.base import View
+
+log = logging.getLogger(__name__)
+
+MAX_CONCEPTS = 1000
+NOT_MODELS = MEDIA_SUFFIXES | {".csv", ".tsv", ".srt", ".vtt"}
+
+
+def train(
+    labels: Labels,
+    output: str | Path | None = None,
+    *,
+    base: ModelChoice | None = None,
+    speech: str | Path | None = None,
+    offline: bool = False,
+    cluster: str | None = None,
+    **options: Any,
+) -> Model:
+    """Learn the concepts in `labels`, and write the model to `output` if that is given.
+
+    `options` are the fields of `Recipe`. The model's `about["concepts"]` says how well each concept was learnt.
+    With `base`, that model's concepts are kept, and those that the labels name are corrected.
+    """
+    recipe = Recipe(**options)
+    rows = rows_of(labels)
+    if output is not None:
+        _check_output(
+            Path(output), [row.path for row in rows] + ([Path(labels)] if isinstance(labels, str | Path) else [])
+        )
+    model = Model("", {}, {}) if base is None else base if isinstance(base, Model) else load_model(base)
+    teaching = [row for row in rows if row.split != "test"]
+    new = [name for name in concepts_of(teaching) if name not in model.concepts]
+    named = {name for row in teaching for name in (*row.present, *row.absent)}
+    _check_concepts(teaching, new, named, model)
+
+    notes = {}
+    with open_reader(speech=speech, offline=offline, cluster=cluster) as reader:
+        if corrected := sorted(named & model.concepts.keys()):
+            model, notes = correct(model, teaching, corrected, reader)
+        if new:
+            detector = detector_of(model) or detector_of(load_model("general"))
+            taught = teach(rows, new, recipe, reader, detector)
+            if detector and model.music is None and any(c.music_discount for c in taught.concepts.values()):
+                model = _joined(model, detector)
+            model, notes = _joined(model, taught), notes | taught.about["concepts"]
+    about = {"concepts": notes} | ({"base": model.name} if base else {})
+    model = replace(model, name=Path(output).stem if output else "trained", about=about)
+    if output is not None:
+        save_model(model, output)
+    return model
+
+
+def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if output.is_dir():
+        raise UsageError(f"{output} is a folder; name the model's file, as in {output / 'mine.model'}")
+    if output.exists() and (output.suffix.lower() in NOT_MODELS or any(map(output.samefile, inputs))):
+        raise UsageError(f"{output} is not a model, and would be overwritten; choose another name")
+    if output.exists() and output.resolve().parent == SHIPPED.resolve():
+        raise UsageError(f"{output} is one of streamer's own models; choose another name")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UsageError(f"{output}: cannot write in {folder}")
+
+
+def _check_concepts(rows: Sequence[Row], new: Sequence[str], named: set[str], base: Model) -> None:
+    known = {*new, *base.concepts}
+    if not named & known:
+        raise LabelsError("no row outside the test split labels a concept; a file of corrections needs --base")
+    if len(new) > MAX_CONCEPTS:
+        raise LabelsError(f"the labels name {len(new):,} concepts, more than the limit of {MAX_CONCEPTS:,}")
+    for name in sorted(named - known):
+        first = next(row for row in rows if name in row.absent)
+        log.warning("%s: %s; it is ignored", first.where, unknown("concept", name, known))
+    for name in new:
+        first, *others = (row for row in rows if name in row.present)
+        if others:
+            continue
+        message = f"{first.where}: this is the only example of {name!r}"
+        if first.whole:
+            nearest = difflib.get_close_matches(name, known - {name}, n=1)
+            raise LabelsError(
+                f"{message}; " + (f"did you mean {nearest[0]!r}?" if nearest else "add at least one more")
+            )
+        log.warning("%s, so little else will be recognised; mark a few more", message)
+
+
+def _joined(model: Model, other: Model) -> Model:
+    """`model` with `other`'s concepts and music detector, and the views that those use."""
+    views = dict(model.views)
+    # A cascade's strong view is often skipped, which a concept that has no cheap view could not bear.
+    gated = model.cascade and model.cascade.strong
+
+    def place(name: str) -> str:
+        view = other.views[name]
+        while name in views and (name == gated or _settings(views[name]) != _settings(view)):
+            name += "'"
+        views.setdefault(name, view)
+        return name
+
+    def moved(concept: Concept) -> Concept:
+        voters = {key: replace(voter, views=tuple(map(place, voter.views))) for key, voter in concept.voters.items()}
+        return replace(concept, voters=voters)
+
+    concepts = {**model.concepts, **{name: moved(concept) for name, concept in other.concepts.items()}}
+    return replace(model, views=views, concepts=concepts, music=moved(other.music) if other.music else model.music)
+
+
+def _settings(view: View) -> object:
+    return to_json(view, lambda array: array.tobytes().hex())

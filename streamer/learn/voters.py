@@ -1,0 +1,93 @@
+"""A classifier for each concept and view, and its trial on examples that it has not learnt from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamer.learn.classifiers import Classifier
+from streamer.learn.examples import Examples
+from streamer.learn.folds import assign_folds, held_out_margins
+from streamer.learn.fusion import Trial
+from streamer.model.concept import SENSES, Voter
+from streamer.parts import Array
+from streamer.views.base import Medium
+
+# What nobody labelled counts this much in calibration, beside its weight in fitting.
+PRESUMED_TRUST = 0.5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A voter that is yet to be trained."""
+
+    views: tuple[str, ...]
+    medium: Medium
+    classifier: Classifier
+
+
+class _Tried(NamedTuple):
+    voter: Voter
+    margins: Array
+    truth: Array
+    held_out: bool
+
+
+def try_voters(candidates: Mapping[str, Candidate], examples: Examples, concepts: Sequence[str]) -> dict[str, Trial]:
+    """Train each candidate on each concept that it can learn, and cross-validate it.
+
+    A concept whose examples are all in one group has nothing to hold out, so its margins are those of training.
+    """
+    truth, weights, roles = examples.truth(concepts), examples.weights, examples.roles
+    folds = _folds(examples, truth)
+    lone = [len(set(folds[(column == 1) & (roles == "labelled")])) < 2 for column in truth.T]
+    found: list[dict[str, _Tried]] = [{} for _ in concepts]
+    for name, candidate in candidates.items():
+        features = np.hstack([examples.features[view] for view in candidate.views])
+        present = ~np.isnan(features).any(axis=1)
+        features, taught = features[present], examples.truth(concepts, SENSES[candidate.medium])
+        margins = np.full(truth.shape, np.nan)
+        margins[present] = held_out_margins(
+            candidate.classifier, features, taught[present], folds[present], weights[present]
+        )
+        for column, scorer in enumerate(candidate.classifier.fit(features, taught[present], weights[present])):
+            if scorer is None:
+                continue
+            held_out = not lone[column] and {0, 1} <= set(taught[~np.isnan(margins[:, column]), column])
+            if not held_out:
+                margins[present, column] = scorer.margins(features)
+            voter = Voter(candidate.views, candidate.medium, scorer)
+            found[column][name] = _Tried(voter, margins[:, column], taught[:, column], held_out)
+    trust = weights * np.where(roles == "labelled", 1, PRESUMED_TRUST)
+    return {concepts[i]: _trial(own, truth[:, i], trust, roles) for i, own in enumerate(found) if own}
+
+
+def _trial(found: Mapping[str, _Tried], truth: Array, weights: Array, roles: Array) -> Trial:
+    # Beside held-out margins, those of training would look far too good.
+    kept = {name: one for name, one in found.items() if one.held_out}
+    held_out, kept = bool(kept), kept or dict(found)
+    voters, margins, truths, _ = zip(*kept.values(), strict=True)
+    return Trial(
+        dict(zip(kept, voters, strict=True)),
+        np.column_stack(margins),
+        np.column_stack(truths),
+        truth,
+        weights,
+        roles,
+        held_out,
+    )
+
+
+def _folds(examples: Examples, truth: Array) -> Array:
+    """The labels' own folds if every labelled row has one, and otherwise folds that spread each concept's groups."""
+    folds = assign_folds(truth, examples.groups)
+    labelled = examples.roles == "labelled"
+    names = np.array([piece.row.fold for piece in examples.pieces])[examples.owners]
+    given = sorted(set(names[labelled]))
+    if "" in given or len(given) < 2:
+        return folds
+    by_group = dict(zip(examples.groups[labelled], np.searchsorted(given, names[labelled]), strict=True))
+    return np.array(
+        [by_group.get(group, fold % len(given)) for group, fold in zip(examples.groups, folds, strict=True)]
+    )
