@@ -107,7 +107,7 @@ class Recent:
         keys = [chunk.time for chunk in chunks if chunk.key and chunk.track.kind == "video"] or [chunks[0].time]
         lead_in = max((key for key in keys if key <= start), default=keys[0])
         start, end = max(start, lead_in), min(end, max(chunk.time + chunk.duration for chunk in chunks))
-        # The frames that follow the end tell a Clip where to stop.
+        # Frames just past the end may be needed to decode those before it.
         kept = [chunk for chunk in chunks if min(lead_in, start - SOUND_LEAD) <= chunk.time < end + 1]
         return Excerpt(start, end, lead_in, tracks, kept) if start < end else None
 

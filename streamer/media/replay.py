@@ -1,16 +1,19 @@
 """Reads a file again, on the timeline that its analysis had."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import av
 
 from streamer.media.clock import clock_for
-from streamer.media.container import Streams, choose_streams
-from streamer.media.decoder import GUESSED_TIMES
+from streamer.media.container import Streams
+from streamer.media.decoder import Decoder
 from streamer.media.files import FileSource
 from streamer.media.reading import Reading
-from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE
+from streamer.media.second import Needs
+from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE, Timeline
+from streamer.media.video import GUESSED_TIMES
 
 # How far the streams of a file may be out of step.
 INTERLEAVING = 10.0
@@ -20,12 +23,18 @@ INTERLEAVING = 10.0
 def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av.Packet]]]:
     """The streams that were analysed, and their retimed packets until a little after `until`."""
     with FileSource(path).open() as container:
-        streams, clock = choose_streams(container), clock_for(container)
+        # Only its decoded sound tells the true times of an MPEG-TS whose sample rate changes.
+        needs = Needs(sound=container.format.name == "mpegts")
+        clock, timeline = clock_for(container), Timeline(needs)
+        decoder = Decoder(container, needs, timeline, clock)
+        streams = decoder.streams
 
         def packets() -> Iterator[av.Packet]:
             for packet in Reading(container):
                 if packet.stream in (streams.video, streams.audio):
-                    clock.retime(packet)
+                    decoder.retime(packet)
+                    decoder.decode(packet)
+                    deque(timeline.closed(), maxlen=0)
                     yield packet
                     if clock.reached > until + INTERLEAVING:
                         return

@@ -11,6 +11,7 @@ from tests.support import ffmpeg, program
 
 RUN = "01J9ZZZZZZZZZZZZZZZZZZZZZZ"
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 75 -sc_threshold 0"
+SLOWING = r"-vf select='lt(t\,2)+not(mod(n\,25))' -fps_mode vfr"
 BEEP = 6.0
 
 

@@ -4,6 +4,7 @@ import threading
 from types import SimpleNamespace
 
 import av
+import psutil
 import pytest
 
 from streamer.cli.delivery import Delivery
@@ -15,6 +16,7 @@ from tests.outputs.made import (
     BEEP,
     H264,
     RUN,
+    SLOWING,
     beep_time,
     duration,
     end,
@@ -26,7 +28,7 @@ from tests.outputs.made import (
     start,
     status,
 )
-from tests.support import rotated
+from tests.support import ffmpeg, rotated
 
 KINDS = {
     "h264.mp4": f"{H264} -c:a aac",
@@ -118,6 +120,12 @@ def test_a_clip_holds_exactly_its_event_from_a_file_or_a_camera(name, tmp_path):
 def test_silent_video(name, options, tmp_path):
     _, (clip,) = cut(ramp(tmp_path / name, options), [("dog", 7.0, 12.0)], tmp_path / "clips")
     assert_shows(clip, 7, 12)
+
+
+def test_slow_frames_at_the_end_are_kept(video, tmp_path):
+    source = ffmpeg(f"-i {video} -an {SLOWING} -g 20", tmp_path / "variable.mp4")
+    _, (clip,) = cut(source, [("dog", 4.0, 9.0)], tmp_path / "clips")
+    assert ramp_times(clip)[:5] == pytest.approx([4, 5, 6, 7, 8], abs=0.2)
 
 
 def test_sound_alone(tmp_path):
@@ -221,6 +229,19 @@ def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
     assert (excerpt.start, excerpt.end) == (6, 10)  # from the first key frame that is still held
     excerpt.save(tmp_path / "kept.mp4")
     assert_shows(tmp_path / "kept.mp4", 6, 10)
+
+
+def test_past_connections_leave_no_threads(tmp_path):
+    source = ffmpeg("-f lavfi -i testsrc=s=320x240:d=0.2 -c:v mjpeg", tmp_path / "webcam.avi")
+    recent, counts = Recent("webcam"), []
+    for _ in range(20):
+        with replaying(source, until=1) as (streams, packets), recent.tap([streams.video]) as give:
+            for packet in packets:
+                give(packet)
+        settle(recent)
+        counts.append(psutil.Process().num_threads())
+    recent.close()
+    assert counts[-1] < counts[0] + 10
 
 
 def test_a_device_that_gives_frames_and_not_packets(tmp_path):

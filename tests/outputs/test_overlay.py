@@ -7,7 +7,7 @@ import pytest
 
 from streamer.cli.delivery import Delivery
 from streamer.errors import UsageError
-from tests.outputs.made import BEEP, H264, beep_time, duration, log_of, played, probe, ramp, ramp_times
+from tests.outputs.made import BEEP, H264, SLOWING, beep_time, duration, log_of, played, probe, ramp, ramp_times
 from tests.support import ffmpeg, photo, rotated
 
 
@@ -66,6 +66,15 @@ def test_the_copy_is_upright_and_looks_the_same(name, options, turn, size, tmp_p
     (stream,) = probe(tmp_path / "out.mp4", "-show_streams")["streams"]
     assert (stream["width"], stream["height"], stream["pix_fmt"]) == (*size, "yuv420p")
     assert np.abs(frames(tmp_path / "out.mp4")[0] - frames(source)[0]).mean() < 6
+
+
+def test_a_variable_frame_rate_is_kept(tmp_path):
+    source = ramp(tmp_path / "a.mp4", H264)
+    source = ffmpeg(f"-i {source} -an {SLOWING}", tmp_path / "variable.mp4")
+    assert overlay(source, log_of(source, []), tmp_path / "out.mp4")
+    times = [probe(path, "-show_entries frame=pts_time")["frames"] for path in (source, tmp_path / "out.mp4")]
+    assert [frame["pts_time"] for frame in times[0]] == [frame["pts_time"] for frame in times[1]]
+    assert duration(tmp_path / "out.mp4") > 11
 
 
 def test_it_ends_where_the_analysis_did(tmp_path):

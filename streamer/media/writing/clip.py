@@ -13,8 +13,6 @@ from streamer.errors import StreamerError
 from streamer.files import replacing
 from streamer.media.writing.tracks import VIDEO_RATE, Chunk, Track
 
-# No common encoder reorders frames further.
-REORDER_DEPTH = 4
 # AAC needs the frame before the first that is heard.
 SOUND_LEAD = 0.2
 # Sound that waits for a first picture stops waiting after this many chunks: about a minute.
@@ -33,16 +31,19 @@ class Clip:
         self.size = 0
         self._tracks, self._lead_in = tracks, lead_in
         self._has_video = any(track.kind == "video" for track in tracks)
-        self._keyed = self._video_over = False
+        self._keyed = False
+        self._beyond: list[Chunk] = []
+        """Frames from after the end. One from before it may yet come, and depend on them."""
         self._waiting: list[Chunk] = []
         self._streams: dict[Track, _Stream] = {}
         self._file = contextlib.ExitStack()
 
     def take(self, chunk: Chunk) -> None:
-        if not self._holds(chunk):
+        kept = self._kept(chunk)
+        if not kept:
             return
-        self.size += len(chunk.data)
-        self._waiting.append(chunk)
+        self.size += sum(len(one.data) for one in kept)
+        self._waiting += kept
         # An encoder can describe its video only once it has seen a frame.
         if self._streams or self._keyed or not self._has_video or len(self._waiting) > MOST_WAITING:
             with self._explaining():
@@ -60,18 +61,20 @@ class Clip:
         with contextlib.suppress(OSError, av.FFmpegError):
             self._file.__exit__(GeneratorExit, GeneratorExit(), None)
 
-    def _holds(self, chunk: Chunk) -> bool:
+    def _kept(self, chunk: Chunk) -> list[Chunk]:
         if chunk.track not in self._tracks:
-            return False
+            return []
         if chunk.track.kind == "audio":
-            return self.start - SOUND_LEAD <= chunk.time < self.end
-        # Frames depend on those stored before them, so once one is left out all the later ones must be.
-        self._video_over |= chunk.time >= self.end
-        if self._video_over or chunk.time < self._lead_in:
-            return False
+            return [chunk] if self.start - SOUND_LEAD <= chunk.time < self.end else []
+        if chunk.time < self._lead_in or len(self._beyond) > chunk.track.reorder_depth:
+            return []
+        if chunk.time >= self.end:
+            self._beyond.append(chunk)
+            return []
         if chunk.key and not self._keyed:
             self._keyed, self._lead_in = True, chunk.time
-        return self._keyed
+        kept, self._beyond = [*self._beyond, chunk], []
+        return kept if self._keyed else []
 
     def _write_waiting(self) -> None:
         if not self._streams:
@@ -100,7 +103,7 @@ class _Stream:
         self._start = start
         self._rate = VIDEO_RATE if track.kind == "video" else stream.rate
         self._time_base = stream.time_base = Fraction(1, self._rate)
-        self._depth = REORDER_DEPTH if track.kind == "video" else 0
+        self._depth = track.reorder_depth
         self._shown: list[int] = []
         self._decoded: int | None = None
         if stream.codec_context.name == "hevc":

@@ -15,13 +15,15 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from streamer.errors import StreamerError
 from streamer.media.clock import DEFAULT_FRAME_RATE
-from streamer.media.decoder import GUESSED_TIMES, quarter_turns
+from streamer.media.video import GUESSED_TIMES, quarter_turns
 from streamer.parts import Array
 
 COPIED_VIDEO = frozenset({"h264", "hevc", "vp9", "av1"})
 AAC_RATES = (8000, 16000, 22050, 24000, 32000, 44100, 48000)
 VIDEO_RATE = 90_000
 KEY_FRAME_SECONDS = 2
+# No common encoder moves a frame further from its place in time.
+REORDER_DEPTH = 4
 
 Paint = Callable[[list[Array], float], None]
 """Draws on the upright Y, U and V planes of the frame at a time. U and V are half as wide and high as Y."""
@@ -43,8 +45,9 @@ class Track:
 
     def __init__(self, stream: Any) -> None:
         self.kind: str = stream.type
-        self.template: Any = _holder().add_stream_from_template(stream, opaque=True)
+        self.template: Any = _detached(stream)
         """Describes the chunks to a muxer, once there has been one."""
+        self.reorder_depth = REORDER_DEPTH if self.kind == "video" else 0
         self._tick = float(stream.time_base)
 
     def convert(self, packet: av.Packet | None) -> Iterator[Chunk]:
@@ -62,7 +65,9 @@ class _Encoded(Track):
 
     def __init__(self, stream: Any, wanted: Callable[[float], bool] | None) -> None:
         super().__init__(stream)
-        self._input, self.template = self.template, None
+        self._input, self.template, self.reorder_depth = self.template, None, 0
+        self._encoder: Any = None
+        self._converter: Any = None
         self._wanted = wanted
         self._times_are_exact = stream.container.format.name not in GUESSED_TIMES
         self._due = 0.0
@@ -84,18 +89,23 @@ class _Encoded(Track):
                     raise StreamerError(
                         f"pictures of {frame.width}x{frame.height} cannot be written as H.264"
                     ) from None
-        if packet is None and self.template is not None:
-            yield from self._encode(None)
+        if packet is None:
+            yield from self._encode(None) if self._encoder else ()
+            self._release()
 
     def _encode(self, frame: Any) -> Iterator[Chunk]:
-        encoder = self.template.codec_context
-        for packet in encoder.encode(frame):
-            yield self._chunk(packet, float(encoder.time_base))
+        for packet in self._encoder.encode(frame):
+            yield self._chunk(packet, float(self._encoder.time_base))
 
-    def _start(self, encoder: Any) -> None:
-        encoder.codec_context.flags |= Flags.global_header
-        encoder.container.start_encoding()
-        self.template = encoder
+    def _start(self, stream: Any) -> None:
+        with stream.container:
+            stream.codec_context.flags |= Flags.global_header | Flags.frame_duration
+            stream.container.start_encoding()
+        self._encoder, self.template = stream.codec_context, _detached(stream)
+
+    def _release(self) -> None:
+        """Chunks keep their track alive, long after its threads and buffers are of any use."""
+        self._input = self._encoder = self._converter = None
 
     def _duration(self, frame: Any) -> float:
         raise NotImplementedError
@@ -121,11 +131,11 @@ class EncodedVideo(_Encoded):
     ) -> None:
         super().__init__(stream, wanted)
         self._input.codec_context.thread_type = "SLICE" if prompt else "AUTO"
-        self._options = {"preset": preset, "forced-idr": "1"} | ({"tune": "zerolatency"} if prompt else {})
+        self._options = {"preset": preset, "forced-idr": "1", "bf": "0"} | ({"tune": "zerolatency"} if prompt else {})
         self._paint = paint
         self._rate = stream.guessed_rate or DEFAULT_FRAME_RATE
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        self._scaler = VideoReformatter()
+        self._converter = VideoReformatter()
         self._period: int | None = None
         self._stamp = -math.inf
 
@@ -136,9 +146,9 @@ class EncodedVideo(_Encoded):
         turns = quarter_turns(frame) if frame.rotation else 0
         coloured = frame.format.is_rgb or frame.format.has_palette
         if self.template is None:
-            self._start(self._encoder(frame, turns, Colorspace.ITU601 if coloured else frame.colorspace))
+            self._start(self._h264_stream(frame, turns, Colorspace.ITU601 if coloured else frame.colorspace))
         size = self.template.width, self.template.height
-        scaled = self._scaler.reformat(
+        scaled = self._converter.reformat(
             frame,
             *(size[::-1] if turns % 2 else size),
             format="yuv420p",
@@ -158,7 +168,7 @@ class EncodedVideo(_Encoded):
             self._period, upright.pict_type = period, PictureType.I
         return [upright]
 
-    def _encoder(self, frame: av.VideoFrame, turns: int, colorspace: int) -> av.VideoStream:
+    def _h264_stream(self, frame: av.VideoFrame, turns: int, colorspace: int) -> av.VideoStream:
         size = [max(round(side) // 2 * 2, 2) for side in (frame.width * self._pixel_aspect, frame.height)]
         width, height = size[::-1] if turns % 2 else size
         stream = _holder().add_stream(
@@ -190,9 +200,9 @@ class EncodedSound(_Encoded):
         # A resampler silently passes on frames whose form is not the one that it began with.
         if (form := (frame.format.name, frame.layout.name, frame.sample_rate)) != self._form:
             self._form = form
-            self._resampler = av.AudioResampler("fltp", self.template.layout, self.template.rate)
+            self._converter = av.AudioResampler("fltp", self.template.layout, self.template.rate)
         frame.pts, frame.time_base = round(time * frame.sample_rate), Fraction(1, frame.sample_rate)
-        return self._resampler.resample(frame)
+        return self._converter.resample(frame)
 
 
 def can_copy(stream: Any) -> bool:
@@ -203,8 +213,14 @@ def can_copy(stream: Any) -> bool:
     return known and stream.container.format.name not in GUESSED_TIMES
 
 
+def _detached(stream: Any) -> Any:
+    """A copy of a stream's description, with a codec context of its own."""
+    with _holder() as holder:
+        return holder.add_stream_from_template(stream, opaque=True)
+
+
 def _holder() -> Any:
-    """A container that is never written. It gives a stream a codec context of its own."""
+    """A container that is never written. Until it is closed, only a full garbage collection can free its streams."""
     return av.open(io.BytesIO(), "w", format="null")
 
 
