@@ -9,7 +9,7 @@ _ADDRESS = re.compile(
 )
 _SECRET_NAME = r"(?:pass|pwd|pas\b|psk|token|key|secret|auth|sig|credential|session|jwt|user|usr|login)"
 # A secret's value runs up to the next parameter, so that a raw & inside it leaves nothing behind.
-_PARAMETER = re.compile(rf"({_SECRET_NAME}[\w.-]{{0,40}}=|[?&;](?:p|u|pw)=).*?(?=&[a-z_]\w*=|$)", re.I)
+_PARAMETER = re.compile(rf"({_SECRET_NAME}[\w.-]{{0,40}}=|[?&;](?:p|u|pw)=)(?!\*\*\*).*?(?=&[a-z_][\w-]*=|: |$)", re.I)
 
 
 def redact(text: str) -> str:

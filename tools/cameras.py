@@ -51,7 +51,10 @@ class MediaMtx(contextlib.ExitStack):
         reader = {"user": "admin", "pass": password} if password else {"user": "any"}
         settings = {
             **{f"{protocol}Address": f"{HOST}:{port}" for protocol, port in self.ports.items()},
-            **{"logLevel": "error", "rtspTransports": ["tcp"], "webrtc": False, "srt": False, "hlsVariant": "mpegts"},
+            **dict.fromkeys(("webrtc", "srt"), False),
+            "logLevel": "error",
+            "rtspTransports": ["tcp"],
+            "hlsVariant": "mpegts",
             "authInternalUsers": [
                 {"user": "any", "permissions": [{"action": "publish"}]},
                 {**reader, "permissions": [{"action": "read"}]},

@@ -110,8 +110,9 @@ def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         if key not in _READERS:
-            hint = "; put it in the url, as in rtsp://admin:${PASSWORD}@host/path" * key.startswith(("pass", "user"))
-            raise UsageError(f"unknown setting {key!r}{hint}" if hint else unknown("setting", key, _READERS))
+            if key.startswith(("pass", "user")):
+                raise UsageError(f"the {key} goes in the url, where ${{NAME}} stands for an environment variable")
+            raise UsageError(unknown("setting", key, _READERS))
         read, expected = _READERS[key]
         try:
             values[key] = read(value)

@@ -92,7 +92,7 @@ def _address(text: str) -> str:
             )
         login, place = "", rest
     if not _HOST.fullmatch(re.split("[/?#]", place, maxsplit=1)[0]) or not text.isprintable():
-        raise UsageError(f"this is not an address of the form {scheme}://USER:PASSWORD@HOST:PORT/PATH")
+        raise UsageError("this address has no valid HOST or HOST:PORT, or holds a control character")
     return f"{scheme}://{_escaped(login)}@{place}" if login else f"{scheme}://{place}"
 
 

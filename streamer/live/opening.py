@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Sequence
 
-from streamer.errors import SourceError
 from streamer.live.cameras import Camera
 from streamer.live.locations import Devices, Location, Stdin, Url
+from streamer.media.live.choice import Choice
+from streamer.media.live.connection import Viewing
 from streamer.media.live.feed import POLL, TIMEOUT, Attempt, Opener, Unavailable
 from streamer.media.live.microphone import open_microphone
-from streamer.media.live.network import named_like_a_file, open_url
+from streamer.media.live.network import Network, named_like_a_file
 from streamer.media.live.pipe import open_stdin
 from streamer.media.live.recording import Recording
 from streamer.media.live.source import LiveSource, Tap
@@ -31,20 +32,37 @@ def open_source(camera: Camera, stop: threading.Event, taps: Sequence[Tap]) -> S
         while not attempt.wait(POLL) and not stop.is_set():
             if is_camera and time.monotonic() > attempt.began + TIMEOUT:
                 break
-        if attempt.feeds and attempt.feeds[0].recording:
-            feed = attempt.feeds[0]
-            return Recording(camera.name, feed, fast=settings.fast, skim=not settings.every_frame)
+        if attempt.feeds and attempt.feeds[0].recording and not camera.ignored:
+            return Recording(
+                camera.name,
+                attempt.feeds[0].container,
+                url=location.address if isinstance(location, Url) else None,
+                fast=settings.fast,
+                skim=not settings.every_frame,
+                hwaccel=settings.hwaccel,
+            )
         if attempt.failure and not (is_camera and isinstance(attempt.failure, Unavailable)):
-            raise SourceError(str(attempt.failure)) if isinstance(attempt.failure, SourceError) else attempt.failure
-    return LiveSource(camera.name, attempt, stop=stop, duration=settings.duration, ignored=camera.ignored, taps=taps)
+            raise attempt.failure
+    return LiveSource(
+        camera.name,
+        attempt,
+        stop=stop,
+        duration=settings.duration,
+        viewing=Viewing(camera.ignored, settings.fast),
+        taps=taps,
+    )
 
 
 def _openers(camera: Camera) -> list[Opener]:
     match camera.location:
         case Url(address):
-            return [functools.partial(open_url, address, transport=camera.transport, hwaccel=camera.settings.hwaccel)]
+            return [Network(address, transport=camera.transport, hwaccel=camera.settings.hwaccel).open]
         case Devices(numbers):
             # The microphone comes last: it is quick to open, and would overflow while a camera starts.
             kinds = {"webcam": open_webcam, "mic": open_microphone}
-            return [functools.partial(opener, numbers[kind]) for kind, opener in kinds.items() if kind in numbers]
+            return [
+                functools.partial(opener, Choice(kind, numbers[kind]))
+                for kind, opener in kinds.items()
+                if kind in numbers
+            ]
     return [functools.partial(open_stdin, hwaccel=camera.settings.hwaccel)]

@@ -1,11 +1,12 @@
 """Runs several streams and devices at once, each on its own thread, and merges their records."""
 
 import contextlib
+import itertools
 import logging
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 
 from streamer import pipeline
 from streamer.errors import SourceError, StreamerError, UsageError
@@ -45,14 +46,15 @@ class Watch:
         stop: threading.Event | None = None,
         observers: Sequence[pipeline.Observer] = (),
         taps: Sequence[Tap] = (),
+        besides: Generator[Record, None, None] | None = None,
     ) -> Generator[Record, None, None]:
         """Give all sources' records as they arise, until they have ended, `stop` is set or the generator is closed.
 
-        Observers and taps are called on their source's thread.
+        Observers and taps are called on their source's thread. The records of `besides` are merged in.
         """
         halt = threading.Event()
         sources = [self._run(camera, halt, observers, taps) for camera in self._cameras]
-        return _merge(sources, stop or halt, halt)
+        return _merge([*sources, besides] if besides else sources, stop or halt, halt)
 
     def _run(
         self, camera: Camera, halt: threading.Event, observers: Sequence[pipeline.Observer], taps: Sequence[Tap]
@@ -85,13 +87,15 @@ def _merge(
     sources: Sequence[Generator[Record, None, None]], stop: threading.Event, halt: threading.Event
 ) -> Generator[Record, None, None]:
     ready: queue.SimpleQueue[Record | Exception | None] = queue.SimpleQueue()
+    abandoned = threading.Event()
 
-    def forward(records: Iterator[Record]) -> None:
+    def forward(records: Generator[Record, None, None]) -> None:
         try:
-            for record in records:
-                while ready.qsize() > RECORDS_AHEAD and not halt.wait(POLL):
-                    pass
-                ready.put(record)
+            with contextlib.closing(records):
+                for record in itertools.takewhile(lambda _: not abandoned.is_set(), records):
+                    while ready.qsize() > RECORDS_AHEAD and not abandoned.wait(POLL):
+                        pass
+                    ready.put(record)
         except Exception as error:
             ready.put(error)
         ready.put(None)
@@ -121,6 +125,7 @@ def _merge(
             raise failure
     finally:
         halt.set()
+        abandoned.set()
         deadline = deadline or time.monotonic() + WINDING_UP
         for thread in threads:
             thread.join(max(deadline - time.monotonic(), 0))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import av
 import numpy as np
@@ -14,7 +15,7 @@ from streamer.media.live.receiver import Arrival
 from streamer.media.live.shedding import FrameGate, Shedder
 from streamer.media.live.timing import Aligner, Schedule
 from streamer.media.second import Gap, Needs, Region, Second
-from streamer.media.timeline import Timeline
+from streamer.media.timeline import Timeline, instants
 
 # For how many seconds sound or picture is waited for while packets keep coming, and when its absence is reported.
 PATIENCE = 1.2
@@ -22,7 +23,17 @@ MISSING = {
     "audio": (TIMEOUT, "it announces sound, but none is arriving; going on without"),
     "video": (15.0, "it announces a picture, but none that can be decoded is arriving; going on without"),
 }
+# A second need not wait for the frames after the last one that a view looks at.
+EARLY = 0.1
 NO_SAMPLES = np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """How a camera's pictures are looked at."""
+
+    ignored: tuple[Region, ...] = ()
+    fast: bool = False
 
 
 class Connection:
@@ -36,23 +47,28 @@ class Connection:
         *,
         start: int,
         origin: float,
-        ignored: tuple[Region, ...] = (),
+        viewing: Viewing,
     ) -> None:
         self.position = self.reached = float(start)
         """The time of the latest packet, and the end of the last second that was given."""
         self.sheds = not feeds[0].recording
         self._health = health
-        self._timeline = timeline = Timeline(needs, start=start)
+        self._timeline = timeline = Timeline(needs, start=start, early=min(1 - max(instants(needs), default=1), EARLY))
         self._decoders = [
-            Decoder(feed.container, needs, timeline, _clock(feed, start, origin), low_delay=True, ignored=ignored)
+            Decoder(
+                feed.container, needs, timeline, _clock(feed, start, origin), low_delay=True, ignored=viewing.ignored
+            )
             for feed in feeds
         ]
         chosen = [stream for one in self._decoders for stream in (one.streams.video, one.streams.audio)]
         self.streams: list[av.stream.Stream] = [stream for stream in chosen if stream is not None]
+        self.has_subtitles = any(one.streams.subtitles is not None for one in self._decoders)
         decoded = [stream for one in self._decoders for stream in (one.video, one.audio) if stream is not None]
         if not decoded:
             health.warn_once("it sends nothing that the chosen concepts can be found in")
-        self._gate = next((FrameGate(one.video, needs, start) for one in self._decoders if one.video), None)
+        self._gate = next(
+            (FrameGate(one.video, needs, start, fast=viewing.fast) for one in self._decoders if one.video), None
+        )
         self._shedder, self._aligner = Shedder(health), Aligner()
         # What FFmpeg read while probing comes as a burst, but is not early.
         self._schedule = Schedule(start, grace=0.0 if feeds[0].in_bursts else PROBE_SECONDS + 1.0)
@@ -96,7 +112,7 @@ class Connection:
         decoder.damaged.clear()
 
         for awaited, since in self._awaited.items():
-            served = awaited == kind and (decoder.frames[kind] > frames or (kind == "video" and self._overloaded))
+            served = awaited == kind and (decoder.frames[kind] > frames or (kind == "video" and self._skipping))
             self._awaited[awaited] = None if served else since or arrival.time
         self._set_expectations()
         if not self._timeline.expect_sound and not self._timeline.expect_picture:
@@ -111,25 +127,23 @@ class Connection:
         yield from self._shedder.finish()
 
     @property
-    def _overloaded(self) -> bool:
-        return self._gate is not None and self._gate.overloaded
+    def _skipping(self) -> bool:
+        return self._gate is not None and (self._gate.overloaded or self._gate.resting)
 
     def _lateness(self) -> float:
         return time.monotonic() - self._due if self.sheds else 0.0
 
     def _decode_video(self, packet: av.Packet, decoder: Decoder) -> None:
         assert self._gate is not None
-        was_overloaded = self._gate.overloaded
         if self._gate.admits(packet, self.position, self._lateness()):
             began = time.monotonic()
             decoder.decode(packet)
             self._gate.spent(time.monotonic() - began)
-        elif self._gate.overloaded:
-            if not was_overloaded:
-                decoder.drain_video()
+        elif self._skipping:
+            decoder.drain_video(hold_until=self.position)
+        if self._gate.overloaded:
             self._health.dropped["frames"] += 1
             self._frozen.add(int(self.position))
-            self._timeline.hold_picture(self.position)
 
     def _set_expectations(self) -> None:
         expected = set()
@@ -140,7 +154,7 @@ class Connection:
             elif waited > MISSING[kind][0]:
                 self._health.warn_once(MISSING[kind][1])
         self._timeline.expect_sound = "audio" in expected
-        self._timeline.expect_picture = "video" in expected and not self._overloaded
+        self._timeline.expect_picture = "video" in expected and not self._skipping
 
     def _give(self, items: Iterator[Second | Gap]) -> Iterator[Second | Gap]:
         for item in items:
@@ -157,5 +171,5 @@ class Connection:
 
 
 def _clock(feed: Feed, start: int, origin: float) -> Clock:
-    first = None if feed.container.start_time is None else feed.container.start_time / av.time_base
+    first = None if feed.container.start_time is None or feed.in_bursts else feed.container.start_time / av.time_base
     return Clock(origin=origin if feed.clocked_here else first, start=start, largest_step=LARGEST_STEP_AHEAD)

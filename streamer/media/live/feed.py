@@ -18,6 +18,8 @@ TIMEOUT = 5.0
 # How much of a stream FFmpeg may read to learn what is in it. Its own 5 s would hold up the first window.
 PROBE_SECONDS = 2
 PROBING = {"analyzeduration": str(PROBE_SECONDS * av.time_base), "fpsprobesize": "0"}
+# A playlist that is piped in may name neither files nor hosts.
+SELF_CONTAINED = {"protocol_whitelist": "none"}
 
 
 class Unavailable(SourceError):

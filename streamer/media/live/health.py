@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,17 @@ log = logging.getLogger(__name__)
 STATUS_SECONDS = 5.0
 
 
+@dataclass
+class _Period:
+    began: float = field(default_factory=time.monotonic)
+    frames: int = 0
+    first_frame: float = math.inf
+    last_frame: float = 0.0
+    samples: int = 0
+    energy: float = 0.0
+    delay: float = 0.0
+
+
 class Health:
     def __init__(self, name: str) -> None:
         self.dropped = dict.fromkeys(("hurried", "pictures", "motion", "seconds", "frames"), 0)
@@ -22,24 +34,24 @@ class Health:
         self._name = name
         self._warned: set[str] = set()
         self._position = 0.0
-        self._begin_period()
+        self._period = _Period()
 
     @property
     def status_is_due(self) -> bool:
-        return time.monotonic() > self._began + STATUS_SECONDS
+        return time.monotonic() > self._period.began + STATUS_SECONDS
 
     def note_frame(self, position: float) -> None:
-        self._frames += 1
-        self._first_frame = min(self._first_frame, position)
-        self._last_frame = position
+        self._period.frames += 1
+        self._period.first_frame = min(self._period.first_frame, position)
+        self._period.last_frame = position
 
     def note_sound(self, second: Second) -> None:
         if second.sound is not None:
-            self._energy += float(np.square(second.sound).sum())
-            self._samples += len(second.sound)
+            self._period.energy += float(np.square(second.sound).sum())
+            self._period.samples += len(second.sound)
 
     def note_delay(self, seconds: float) -> None:
-        self._delay = max(self._delay, seconds)
+        self._period.delay = max(self._period.delay, seconds)
 
     def warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -48,25 +60,18 @@ class Health:
 
     def status(self, position: float, down: str | None) -> dict[str, Any]:
         """Sum up the time since the last status. `down` says why the source is not connected."""
-        span = self._last_frame - self._first_frame
+        period, self._period = self._period, _Period()
+        span = period.last_frame - period.first_frame
         status = {
             "type": "status",
             "start": round(self._position, 3),
             "end": round(max(self._position, position), 3),
             "connected": down is None,
             **({"reason": down} if down else {}),
-            "fps": round((self._frames - 1) / span, 1) if span > 0 else 0.0,
-            "delay": round(self._delay, 3),
-            "sound_level": decibels(self._energy / self._samples) if self._samples else None,
+            "fps": round((period.frames - 1) / span, 1) if span > 0 else 0.0,
+            "delay": round(period.delay, 3),
+            "sound_level": decibels(period.energy / period.samples) if period.samples else None,
             "dropped": dict(self.dropped),
         }
         self._position = max(self._position, position)
-        self._begin_period()
         return status
-
-    def _begin_period(self) -> None:
-        self._began = time.monotonic()
-        self._frames = self._samples = 0
-        self._energy = self._last_frame = 0.0
-        self._delay: float = 0.0
-        self._first_frame: float = math.inf

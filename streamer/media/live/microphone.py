@@ -15,6 +15,7 @@ import av
 
 from streamer.errors import SourceError, StreamerError, import_extra
 from streamer.media.container import open_container
+from streamer.media.live.choice import Choice
 from streamer.media.live.feed import Feed
 from streamer.media.second import SAMPLE_RATE
 
@@ -47,17 +48,15 @@ def list_microphones() -> list[Microphone]:
             audio.terminate()
 
 
-def open_microphone(number: int | None) -> Feed:
+def open_microphone(choice: Choice) -> Feed:
     with _portaudio, contextlib.ExitStack() as undo:
         audio = _start()  # anew each time, since PortAudio looks for devices only then
         undo.callback(audio.terminate)
         microphones = _microphones(audio)
         if not microphones:
             raise SourceError(f"no microphone was found; plug one in, or {ADVICE}")
-        if (number or 0) >= len(microphones):
-            raise SourceError(f"there is no microphone {number}; `streamer devices` lists those that there are")
-        chosen = max(microphones, key=lambda one: one.default) if number is None else microphones[number]
-        feed = _open(audio, chosen)
+        default = next((number for number, one in enumerate(microphones) if one.default), 0)
+        feed = _open(audio, microphones[choice.among([one.name for one in microphones], default)])
         undo.pop_all()
         return feed
 

@@ -1,16 +1,18 @@
 """Opens URLs. FFmpeg's errors quote the whole URL, so none of them leaves this module."""
 
 import errno
+import math
+import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
 
 from streamer.errors import SourceError
 from streamer.media.container import open_container
-from streamer.media.live.feed import PROBING, Feed, Unavailable, stamped_on_arrival
+from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed, Unavailable, stamped_on_arrival
 from streamer.media.paths import MEDIA_SUFFIXES
 
 # Longer than a feed's own timeout, for FFmpeg answers its first one with the frame that its parser held back.
@@ -37,8 +39,8 @@ OPTIONS = {
     "tcp": {"protocol_whitelist": "tcp"},
     "udp": {"protocol_whitelist": "udp", "overrun_nonfatal": "1"},
 }
-# Room for a key frame of several megapixels, which a camera sends all at once.
-UDP_BUFFER = {"buffer_size": str(4 << 20)}
+# UDP needs room for a key frame of several megapixels, which a camera sends all at once.
+TRANSPORTS = {"tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp", "buffer_size": str(4 << 20)}}
 
 REFUSED = (av.HTTPUnauthorizedError, av.HTTPForbiddenError)
 WRONG_PASSWORD = "the user name or password was refused (in an address, write % as %25)"
@@ -52,30 +54,58 @@ REASONS: dict[type, str] = {
 UNREACHABLE = frozenset({errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.ETIMEDOUT})
 
 
-def open_url(url: str, *, transport: str | None = None, hwaccel: str | None = None) -> Feed:
-    """RTSP is tried over TCP and then over UDP, unless `transport` names one."""
-    scheme = url.partition(":")[0].removesuffix("s")
-    variants: list[dict[str, str]] = [{}]
-    if scheme == "rtsp":
-        transports = [transport] if transport else ["tcp", "udp"]
-        variants = [{"rtsp_transport": one, **(UDP_BUFFER if one == "udp" else {})} for one in transports]
-    timeout = PLAYLIST_TIMEOUT if scheme == "http" else OPEN_TIMEOUT  # there `rw_timeout` notices silence sooner
-    failures: list[SourceError] = []
-    for variant in variants:
-        try:
-            container = open_container(
-                url, options=PROBING | OPTIONS[scheme] | variant, hwaccel=hwaccel, timeout=timeout
-            )
-        except REFUSED:
-            failures = [SourceError(WRONG_PASSWORD)]
-            break
-        except av.FFmpegError as error:
-            failures.append(Unavailable(reason_for(error, opening=True)))
-            if isinstance(error, av.ExitError | av.HTTPNotFoundError) or error.errno in UNREACHABLE:
-                break  # another transport would fare no better
-        else:
-            return _http_feed(container, url) if scheme == "http" else Feed(container)
-    raise failures[0]  # out here, so that FFmpeg's error is not chained to it
+class Network:
+    """Opens one URL, again and again. RTSP is tried over TCP and then over UDP, unless `transport` names one."""
+
+    def __init__(self, url: str, *, transport: str | None = None, hwaccel: str | None = None) -> None:
+        self._url, self._hwaccel = url, hwaccel
+        self._scheme = url.partition(":")[0].removesuffix("s")
+        transports = [transport] if transport else list(TRANSPORTS)
+        self._variants = [TRANSPORTS[one] for one in transports] if self._scheme == "rtsp" else [{}]
+        self._played: dict[int, float] = {}
+
+    def open(self) -> Feed:
+        is_http = self._scheme == "http"
+        timeout = PLAYLIST_TIMEOUT if is_http else OPEN_TIMEOUT  # there `rw_timeout` notices silence sooner
+        failures: list[SourceError] = []
+        for variant in self._variants:
+            try:
+                options = PROBING | OPTIONS[self._scheme] | variant
+                container = open_container(self._url, options=options, hwaccel=self._hwaccel, timeout=timeout)
+            except REFUSED:
+                failures = [SourceError(WRONG_PASSWORD)]
+                break
+            except av.FFmpegError as error:
+                kind = SourceError if is_http and _is_mistaken(self._url, error) else Unavailable
+                failures.append(kind(reason_for(error, opening=True)))
+                if isinstance(error, av.ExitError | av.HTTPNotFoundError) or error.errno in UNREACHABLE:
+                    break  # another transport would fare no better
+            else:
+                return self._http_feed(container) if is_http else Feed(container)
+        raise failures[0]  # out here, so that FFmpeg's error is not chained to it
+
+    def _http_feed(self, container: InputContainer) -> Feed:
+        name = container.format.name
+        if name in PLAYLISTS:
+            return _Playlist(container, self._played)
+        has_end = name != "mpjpeg" and (container.size or 0) > 0
+        if name in UNTIMED_PICTURES and not has_end:
+            return _Pictures(container, clocked_here=True)
+        return Feed(container, recording=has_end, named_like_a_file=_suffix(self._url) in MEDIA_SUFFIXES)
+
+
+def open_through_a_copy(url: str, *, hwaccel: str | None = None) -> InputContainer:
+    """Download to a temporary file, in which FFmpeg can seek though the server cannot."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the container keeps it open)
+    try:
+        with open_container(url, format="data", options=OPTIONS["http"] | {"raw_packet_size": "65536"}) as plain:
+            copy.writelines(map(bytes, plain.demux()))
+        copy.seek(0)
+        return open_container(copy, options=SELF_CONTAINED, hwaccel=hwaccel)
+    except av.FFmpegError as error:
+        reason = reason_for(error)
+    copy.close()
+    raise SourceError(reason)
 
 
 def reason_for(error: Exception, *, opening: bool = False) -> str:
@@ -91,18 +121,30 @@ def named_like_a_file(url: str) -> bool:
     return url.startswith("http") and _suffix(url) in MEDIA_SUFFIXES - STREAMED_SUFFIXES
 
 
+def _is_mistaken(url: str, error: av.FFmpegError) -> bool:
+    """Whether a web server has answered for good. A live playlist is missing until its stream begins."""
+    return isinstance(error, av.InvalidDataError | av.HTTPNotFoundError) and _suffix(url) not in (".m3u8", ".mpd")
+
+
 def _suffix(url: str) -> str:
-    return PurePosixPath(urlsplit(url).path).suffix.lower()
+    return PurePosixPath(re.sub(r"^\w+://[^/?#]*|[?#].*", "", url)).suffix.lower()
 
 
-def _http_feed(container: InputContainer, url: str) -> Feed:
-    name = container.format.name
-    if name in PLAYLISTS:
-        return Feed(container, timeout=PLAYLIST_TIMEOUT, in_bursts=True, recording=bool(container.duration))
-    has_end = name != "mpjpeg" and (container.size or 0) > 0
-    if name in UNTIMED_PICTURES and not has_end:
-        return _Pictures(container, clocked_here=True)
-    return Feed(container, recording=has_end, named_like_a_file=_suffix(url) in MEDIA_SUFFIXES)
+class _Playlist(Feed):
+    """Begins at its newest segment. If the playlist has frozen, that one was `played` before, and is passed over."""
+
+    def __init__(self, container: InputContainer, played: dict[int, float]) -> None:
+        super().__init__(container, timeout=PLAYLIST_TIMEOUT, in_bursts=True, recording=bool(container.duration))
+        self._played = played
+
+    def packets(self) -> Iterator[av.Packet]:
+        earlier = dict(self._played)
+        for packet in super().packets():
+            time = (packet.dts or 0) * float(packet.time_base)
+            if not 0 <= earlier.get(packet.stream_index, -math.inf) - time < PLAYLIST_TIMEOUT:
+                earlier.pop(packet.stream_index, None)
+                self._played[packet.stream_index] = time
+                yield packet
 
 
 class _Pictures(Feed):

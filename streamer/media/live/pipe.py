@@ -10,11 +10,10 @@ import av
 
 from streamer.errors import SourceError
 from streamer.media.container import open_container
-from streamer.media.live.feed import PROBING, Feed
+from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed
 
 HEAD_BYTES = 64
-# A playlist on standard input may name neither files nor hosts.
-OPTIONS = {"protocol_whitelist": "none"}
+ENDLESS = 3 * 3600
 
 
 def open_stdin(*, hwaccel: str | None = None) -> Feed:
@@ -24,14 +23,14 @@ def open_stdin(*, hwaccel: str | None = None) -> Feed:
     file: BinaryIO = io.FileIO(0, closefd=False)
     if not file.seekable():
         file = _from_pipe(file)
-    options = OPTIONS if file.seekable() else OPTIONS | PROBING
+    options = SELF_CONTAINED | ({} if file.seekable() else PROBING)
     try:
         container = open_container(file, options=options, hwaccel=hwaccel)
     except av.FFmpegError:
         raise SourceError("standard input is empty, or is not video, sound or a picture") from None
     name = container.format.name
-    # Fragmented MP4 states the length of its first fragment.
-    has_length = bool(container.duration) and not (isinstance(file, _Pipe) and name.startswith("mov"))
+    # Fragmented MP4 states the length of its first fragment, and a recorder the most that its header can hold.
+    has_length = 0 < (container.duration or 0) / av.time_base < ENDLESS and not name.startswith("mov")
     is_still = name.endswith("_pipe") and name != "jpeg_pipe"
     return Feed(container, timeout=None, piped=True, recording=file.seekable() or has_length or is_still)
 
@@ -41,6 +40,9 @@ class _Pipe(io.RawIOBase):
 
     def __init__(self, head: bytes, rest: BinaryIO) -> None:
         self._head, self._rest = head, rest
+
+    def readable(self) -> bool:
+        return True
 
     def read(self, size: int = -1) -> bytes:
         taken, self._head = self._head[:size], self._head[size:]

@@ -7,6 +7,7 @@ import av
 
 from streamer.media.live.health import Health
 from streamer.media.second import Gap, Needs, Second
+from streamer.media.skipping import LONGEST_UNSEEN
 
 # Seconds of lateness past which each kind of work goes.
 HURRY, NO_PICTURE, NO_MOTION, NOTHING = 0.3, 0.6, 0.9, 1.6
@@ -49,13 +50,17 @@ class Shedder:
 
 
 class FrameGate:
-    """Decides which video packets are decoded. Once one is left out, so are all up to the next key frame."""
+    """Decides which video packets are decoded. Once one is left out, so are all up to the next key frame.
 
-    def __init__(self, stream: av.VideoStream, needs: Needs, start: float) -> None:
-        self.overloaded = False
-        self._independent = stream.codec_context.codec.intra_only
+    With `fast`, only key frames are, where they come often enough.
+    """
+
+    def __init__(self, stream: av.VideoStream, needs: Needs, start: float, *, fast: bool = False) -> None:
+        self.overloaded = self.resting = False
+        self._fast, self._last_key = fast, start
+        self._independent = stream.codec_context.codec.intra_only or stream.codec_context.name == "wrapped_avframe"
         self._rate = max([LEAST_RATE, *needs.frame_rates])
-        self._joined = False
+        self._joined = self._keys_suffice = False
         self._load = 0.0  # seconds of decoding for each second of video
         self._position = self._decoded = start - 1 / self._rate
         self._step = 0.0
@@ -67,10 +72,13 @@ class FrameGate:
             if int(position * self._rate) == int(self._decoded * self._rate) and self._joined:
                 return False  # no view would look at it
             self._joined, self._step, self.overloaded = True, max(position - self._decoded, 0), behind
-        elif packet.is_keyframe or (not self._open and position > self._decoded + LONGEST_WAIT_FOR_KEY):
+        elif packet.is_keyframe or (position > self._decoded + LONGEST_WAIT_FOR_KEY and not self._open):
             self._joined, self.overloaded = True, behind and late > NOTHING
+            self._keys_suffice = self._fast and position - self._last_key <= LONGEST_UNSEEN
+            self._last_key, self.resting = position, False
         else:
-            self.overloaded |= behind
+            self.resting = self._keys_suffice
+            self.overloaded |= behind and not self.resting
         if self._open:
             self._decoded = position
         return self._open
@@ -81,4 +89,4 @@ class FrameGate:
 
     @property
     def _open(self) -> bool:
-        return self._joined and not self.overloaded
+        return self._joined and not self.overloaded and not self.resting

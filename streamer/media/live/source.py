@@ -11,12 +11,13 @@ from contextlib import AbstractContextManager
 import av
 
 from streamer.errors import SourceError
-from streamer.media.live.connection import Connection
+from streamer.media.live.connection import Connection, Viewing
 from streamer.media.live.feed import POLL, PROBE_SECONDS, Attempt, Feed, Unavailable
 from streamer.media.live.health import Health
+from streamer.media.live.network import reason_for
 from streamer.media.live.receiver import Arrival, Receiver
 from streamer.media.live.timing import WallClock
-from streamer.media.second import Gap, Needs, Outage, Region
+from streamer.media.second import Gap, Needs, Outage
 from streamer.media.source import Facts, Item
 
 log = logging.getLogger(__name__)
@@ -45,12 +46,12 @@ class LiveSource:
         *,
         stop: threading.Event,
         duration: float | None = None,
-        ignored: tuple[Region, ...] = (),
+        viewing: Viewing,
         taps: Sequence[Tap] = (),
     ) -> None:
         self.name = name
         self._attempt, self._stop, self._duration = attempt, stop, duration or math.inf
-        self._ignored, self._taps = ignored, taps
+        self._viewing, self._taps = viewing, taps
         self._health, self._wall = Health(name), WallClock(attempt.began)
         self.facts = Facts(started=self._wall.started)
         self._reached = 0.0
@@ -87,6 +88,8 @@ class LiveSource:
                         return
                 except SourceError as error:
                     failure = error
+                except av.FFmpegError as error:  # a frame that cannot be converted
+                    failure = Unavailable(reason_for(error))
             if failure is not None:
                 # A camera that is starting up may refuse the right password, and a webcam may be plugged in again.
                 if not isinstance(failure, SourceError if self._connections else Unavailable):
@@ -98,12 +101,15 @@ class LiveSource:
             self._attempt = self._attempt.again()
         if not self._connections:
             self.facts.problem = f"nothing was received ({self._down})"
-        if (end := min(self._now(), self._duration)) > self._reached and self._down:
-            yield Gap(self._reached, end, self._outage or self._down)
+        yield from self._last_gap(self._outage or CONNECTING)
+
+    def _last_gap(self, reason: str) -> Iterator[Gap]:
+        if (end := min(self._now(), self._duration)) > self._reached:
+            yield Gap(self._reached, end, reason)
 
     def _wait(self, is_over: Callable[[float], bool]) -> Generator[Item, None, bool]:
         """Give status records while unconnected. False if the run has come to its end."""
-        while not self._stop.is_set() and (self._now() < self._duration or not self._down):
+        while not self._stop.is_set() and self._now() < self._duration:
             if is_over(POLL):
                 return True
             if self._health.status_is_due:
@@ -127,7 +133,7 @@ class LiveSource:
         feed, opened = feeds[0], time.monotonic()
         if feed.recording and self._connections:  # a live playlist was finished, and would now play from its start
             feed.close()
-            yield Gap(self._reached, min(self._now(), self._duration), "the stream ended")
+            yield from self._last_gap("the stream ended")
             return True
         with Receiver(feeds) as receiver, contextlib.ExitStack() as tapping:
             connection, taps, heard = None, [], [opened] * len(feeds)
@@ -151,16 +157,16 @@ class LiveSource:
                 self._reached = connection.reached
             if self._stop.is_set():
                 return connection is not None
-            if feed.piped or feed.recording or self._was_a_download(feed, receiver):
+            if (unstated := self._was_a_download(feed, receiver)) or feed.piped or feed.recording:
                 if not self._reached:
                     raise SourceError("nothing in it could be decoded")
-                self.facts.problem = receiver.failure and f"it broke off ({receiver.failure})"
+                self.facts.problem = f"it broke off ({receiver.failure})" if receiver.failure and not unstated else None
                 return True
             yield from self._lose((receiver.failure or "connection lost") if receiver.ended else "timed out")
         return False
 
     def _was_a_download(self, feed: Feed, receiver: Receiver) -> bool:
-        """A server need not state a file's length. Its name, its speed and its clean end give it away."""
+        """A server need not state a file's length. Its name and its speed give it away."""
         raced = receiver.has_waited or self._reached > DOWNLOAD_SPEED * (receiver.ended_at - self._attempt.began)
         return feed.named_like_a_file and self._connections == 1 and receiver.ended and raced
 
@@ -170,7 +176,8 @@ class LiveSource:
         if feeds[0].clocked_here:
             origin = min(origin, (first.packet.pts or 0) * float(first.packet.time_base))
         start = max(round(origin - self._wall.origin), math.floor(self._reached) + 1) if self._outage else 0
-        connection = Connection(feeds, needs, self._health, start=start, origin=origin, ignored=self._ignored)
+        connection = Connection(feeds, needs, self._health, start=start, origin=origin, viewing=self._viewing)
+        self.facts.media["subtitles"] = connection.has_subtitles
         if self._outage:
             log.info("%s: connected", self.name)
             yield Gap(self._reached, start, self._outage)
@@ -189,8 +196,9 @@ class LiveSource:
             self._wall.note(connection.position, arrival.time)
             for tap in taps:
                 tap(arrival.packet)
-            yield from connection.decode(arrival)
-            self._reached = connection.reached
+            for item in connection.decode(arrival):
+                self._reached = item.end
+                yield item
 
 
 def _until(moment: float) -> Callable[[float], bool]:

@@ -9,6 +9,7 @@ import av
 
 from streamer.errors import SourceError
 from streamer.media.container import open_container
+from streamer.media.live.choice import Choice
 from streamer.media.live.feed import TIMEOUT, Feed, stamped_on_arrival
 
 SMALL = {"video_size": "640x480"}
@@ -23,11 +24,14 @@ class Platform:
     modes: tuple[dict[str, str], ...]
     """Options to try in turn. A small picture is all that the views need."""
     advice: str
+    lends_memory: bool = False
 
 
 PLATFORMS = {
     # A Video4Linux driver picks the nearest size that it has.
-    "linux": Platform("v4l2", "{}", (SMALL, {}), "close other programs that use it, and join the `video` group"),
+    "linux": Platform(
+        "v4l2", "{}", (SMALL, {}), "close other programs that use it, and join the `video` group", lends_memory=True
+    ),
     # AVFoundation wants a mode's highest rate to within 0.01, which FFmpeg's default of 29.97 seldom is.
     "darwin": Platform(
         "avfoundation",
@@ -65,13 +69,11 @@ def no_webcam() -> str:
     return f"no webcam was found; plug one in, or {_platform().advice}"
 
 
-def open_webcam(number: int | None) -> Feed:
+def open_webcam(choice: Choice) -> Feed:
     platform, cameras = _platform(), list_webcams()
     if not cameras:
         raise SourceError(no_webcam())
-    if (number or 0) >= len(cameras):
-        raise SourceError(f"there is no webcam {number}; `streamer devices` lists those that there are")
-    target = platform.target.format(cameras[number or 0].name)
+    target = platform.target.format(cameras[choice.among([one.description for one in cameras])].name)
     for mode in platform.modes:
         try:
             # Frames that FFmpeg read ahead to study them would all seem to arrive at once.
@@ -88,7 +90,8 @@ def _platform() -> Platform:
 
 class _Webcam(Feed):
     def packets(self) -> Iterator[av.Packet]:
-        return stamped_on_arrival(map(_copy, self._patiently()))
+        packets = self._patiently()
+        return stamped_on_arrival(map(_copy, packets) if _platform().lends_memory else packets)
 
     def _patiently(self) -> Iterator[av.Packet]:
         """AVFoundation does not wait for the next frame, but says to try again."""

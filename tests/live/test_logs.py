@@ -1,0 +1,116 @@
+"""A live run's log through signals, kills, restarts and rotation."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from streamer.errors import UsageError
+from streamer.outputs.log import read_log
+from streamer.outputs.rotation import LiveLog, unused
+from tests.support import STREAMER, ffmpeg, of_type, parse_log, program
+from tools.cameras import CAMERA_CODECS, MockCamera, Play
+
+HEADER = {"type": "source", "source": "yard", "schema": 1, "run": "A"}
+
+
+def event(number):
+    return {"type": "start", "source": "yard", "id": number}
+
+
+@pytest.fixture(scope="module")
+def moving(tmp_path_factory):
+    box = "color=white:s=40x40:r=15[a];color=gray:s=160x120:r=15,noise=alls=20[b];[b][a]overlay=mod(t*60\\,120):40"
+    return ffmpeg(["-filter_complex", box, "-t", 6, *CAMERA_CODECS.split()], tmp_path_factory.mktemp("m") / "m.mkv")
+
+
+@contextlib.contextmanager
+def annotating(source, log, until, **options):
+    """The command line, once its log holds `until`."""
+    command = [*STREAMER, "annotate", source, "--concepts", "motion", "-o", log]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            while not (log.exists() and until(log.read_text())):
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_kill_restart_and_signal_while_a_read_is_blocked(moving, tmp_path):
+    log = tmp_path / "events.jsonl"
+    with MockCamera(moving, Play(5, speed=5, stall=True)) as camera:
+        with annotating(camera.url, log, lambda text: '"type":"start"' in text):
+            pass
+        killed = log.read_text()
+        for run, number in enumerate([signal.SIGINT, signal.SIGTERM], 2):
+            with annotating(camera.url, log, lambda text, run=run: text.count('"type":"start"') == run) as process:
+                time.sleep(0.7)
+                process.send_signal(number)
+                assert (process.wait(), process.stderr.read()) == (0, "")
+    records = parse_log(log.read_text())
+    assert log.read_text().startswith(killed) and killed.endswith("\n")
+    assert len({(start["run"], start["id"]) for start in of_type(records, "start")}) == 3
+    assert [end["reason"] for end in of_type(records, "end")] == ["stopped", "stopped"]
+    assert [summary["complete"] for summary in of_type(records, "summary")] == [True, True]
+
+
+def test_a_signal_ends_a_run_on_a_pipe_that_has_gone_quiet(moving, tmp_path):
+    log, (reading, writing) = tmp_path / "events.jsonl", os.pipe()
+    feeder = [program("ffmpeg"), "-v", "fatal", "-nostdin", "-re", "-i", moving, "-c", "copy", "-f", "nut", "-"]
+    with (
+        subprocess.Popen(feeder, stdout=writing) as feeding,
+        open(writing),
+        open(reading) as pipe,
+        annotating("-", log, lambda text: '"type":"start"' in text, stdin=pipe) as process,
+    ):
+        feeding.wait()
+        process.terminate()
+        assert (process.wait(), process.stderr.read()) == (0, "")
+    assert [record["type"] for record in parse_log(log.read_text())[-2:]] == ["end", "summary"]
+
+
+def test_half_a_line_from_a_crash_does_not_spoil_the_next_run(tmp_path):
+    (path := tmp_path / "log").write_text('{"type":"gap"}\n{"type":"sta')
+    with LiveLog(path) as log:
+        log.write(HEADER)
+    assert list(read_log(path)) == [{"type": "gap"}, HEADER]
+
+
+def test_a_file_that_is_no_log_is_left_alone(tmp_path):
+    (path := tmp_path / "notes.txt").write_text("precious")
+    with pytest.raises(UsageError, match="not an event log"):
+        LiveLog(path)
+    assert path.read_text() == "precious" and unused(path).name == "notes_002.txt"
+
+
+def test_rotation_by_size_loses_nothing_and_each_file_describes_itself(tmp_path):
+    with LiveLog(tmp_path / "events.jsonl", "1 kB") as log:
+        for record in [HEADER, *map(event, range(300))]:
+            log.write(record)
+    paths = sorted(tmp_path.iterdir())
+    files = [list(read_log(path)) for path in paths]
+    assert len(files) > 10 and all(records[0] == HEADER for records in files)
+    assert [record for records in files for record in records[1:]] == list(map(event, range(300)))
+    assert max(path.stat().st_size for path in paths) <= 1000
+
+
+def test_rotation_by_day_holds_across_a_restart(tmp_path):
+    path = tmp_path / "events.jsonl"
+    for number in range(3):
+        if number == 2:
+            os.utime(path, (time.mktime((2024, 5, 17, 23, 59, 0, 0, 0, -1)),) * 2)
+        with LiveLog(path, "day") as log:
+            log.write(event(number))
+    assert list(read_log(tmp_path / "events-2024-05-17.jsonl")) == [event(0), event(1)]
+    assert list(read_log(path)) == [event(2)]
+
+
+@pytest.mark.parametrize("rotate", ["week", "0", "1,5GB"])
+def test_a_wrong_rotation_is_refused(tmp_path, rotate):
+    with pytest.raises(UsageError, match="day, or a size"):
+        LiveLog(tmp_path / "log", rotate)
