@@ -51,6 +51,7 @@ class Annotator:
         self._timeline = Timeline(plan.needs, sound_patience=LONGEST_HOLD)
         self._timeline.expect_sound &= sample_rate is not None
         self._timeline.expect_picture &= pictures
+        plan.fetch_networks()
         self._sound = SoundConverter(batch=0.0)
         self._analysis = Analysis(plan, name, Facts(), live=False)
         self._unreported = [self._analysis.header()]
@@ -76,8 +77,9 @@ class Annotator:
             raise UsageError("to push sound, make the Annotator with its sample_rate")
         if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2) or samples.shape[1:] > (64,):
             raise UsageError(f"sound is signed (count,) or (count, channels), not {samples.dtype} {samples.shape}")
-        for converted, at in self._sound.convert_array(samples, self._sample_rate, time) if len(samples) else ():
-            self._timeline.add_sound(converted, at)
+        if len(samples) and self._plan.needs.sound:
+            for converted, at in self._sound.convert_array(samples, self._sample_rate, time):
+                self._timeline.add_sound(converted, at)
         return self._advance(self._timeline.closed())
 
     def close(self) -> Update:

@@ -44,10 +44,7 @@ class Plan:
         if settings.speech:
             from streamer.speech.recognition import Speech
 
-            # Listening for keywords alone is quicker and surer, but a model's text view needs every word.
-            reads_all = any(view.needs().text and view.kind != "keywords" for view in self._views)
-            keywords = [] if reads_all else names(settings.keywords)
-            self._speech = Speech(settings.speech, keywords=keywords, offline=settings.offline)
+            self._speech = Speech(settings.speech, keywords=names(settings.keywords), offline=settings.offline)
 
     def fetch_networks(self) -> None:
         """Download what is missing now, so that it neither fails nor stalls in the middle of a source."""

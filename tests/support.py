@@ -4,7 +4,6 @@ import importlib.util
 import json
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ import pytest
 
 from streamer.errors import ModelError
 from streamer.views.base import Runtime
+from tools.cameras import free_port as free_port
 from tools.data import DATA
 
 STREAMER = [sys.executable, "-m", "streamer"]
@@ -87,11 +87,6 @@ def rotated(path, degrees, output):
                 packet.stream = stream
                 copy.mux(packet)
     return output
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def eventually(condition, timeout=30):

@@ -1,7 +1,7 @@
 """The options that make up a run's Settings, for every command that annotates."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -48,8 +48,13 @@ def stream_options(command: Command) -> Command:
 def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
     """Remove from a command's `options` those that `settings_options` added, and make Settings of them."""
     given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings) if field.name != "scores"}
-    thresholds = dict(_threshold(entry) for entry in names(given["threshold"]))
-    return Settings(**given | {"model": given["model"] or "general", "threshold": thresholds, "scores": scores})
+    parsed = {"model": given["model"] or "general", "threshold": thresholds(given["threshold"]), "scores": scores}
+    return Settings(**given | parsed)
+
+
+def thresholds(entries: Sequence[str]) -> dict[str, float]:
+    """The values of `--threshold` by concept; "" stands for all."""
+    return dict(map(_threshold, names(entries)))
 
 
 def _threshold(entry: str) -> tuple[str, float]:

@@ -12,6 +12,7 @@ from streamer.errors import SourceError
 from streamer.media.clock import clock_for
 from streamer.media.container import MAX_PIXELS, Streams, open_container
 from streamer.media.decoder import Decoder
+from streamer.media.lanes import Lanes
 from streamer.media.reading import Reading
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.skipping import Skipper
@@ -21,12 +22,14 @@ from streamer.media.timeline import Timeline
 # A playlist in a file's clothing must not make FFmpeg reach for the network; nor is "%d" in a name a pattern.
 OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 TOLERABLE_DAMAGE = 0.2
+# Sound is decoded as it is read, and video a few groups of frames later.
+SOUND_AHEAD = 180.0
 
 
 class FileSource:
     """A file on disk. With `fast`, only key frames are decoded, unless they are far apart.
 
-    With `skim`, stretches in which nothing changes are passed over.
+    With `skim`, stretches in which nothing changes are passed over, and large pictures are not deblocked.
     """
 
     live = False
@@ -65,11 +68,18 @@ class FileSource:
 
     def _decode(self, container: InputContainer, needs: Needs) -> Iterator[Second | Gap]:
         clock = clock_for(container)
-        timeline = Timeline(needs)
+        timeline = Timeline(needs, picture_patience=SOUND_AHEAD)
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
         reading = Reading(container)
-        yield from Skipper(decoder, fast=self._fast, skim=self._skim).run(reading, timeline)
+        if decoder.video is None:
+            for packet in reading:
+                decoder.retime(packet)
+                decoder.decode(packet)
+                yield from timeline.closed()
+        else:
+            with Lanes(decoder, exact=not self._skim) as lanes:
+                yield from Skipper(decoder, lanes, fast=self._fast, skim=self._skim).run(reading, timeline)
         decoder.finish()
         if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
             raise SourceError(
@@ -97,10 +107,10 @@ def _undecoded(decoder: Decoder, needs: Needs, timeline: Timeline) -> str | None
             continue
         if stream.codec_context is None:
             return f"its {kind} is in a codec that FFmpeg cannot decode"
-        if decoder.packets[kind] and not decoder.frames[kind]:
+        if decoder.tally.packets[kind] and not decoder.frames[kind]:
             return f"none of its {kind} could be decoded"
-        if decoder.damaged[kind] > 1 + TOLERABLE_DAMAGE * decoder.packets[kind]:
-            return f"{decoder.damaged[kind]} of its {decoder.packets[kind]} {kind} packets are damaged"
+        if decoder.damaged[kind] > 1 + TOLERABLE_DAMAGE * decoder.tally.packets[kind]:
+            return f"{decoder.damaged[kind]} of its {decoder.tally.packets[kind]} {kind} packets are damaged"
     if timeline.late_seconds > 1:
         return f"{timeline.late_seconds:.0f} s of it are stored too far out of order to be analysed; remux the file"
     return None

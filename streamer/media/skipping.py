@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 import av
 
 from streamer.media.decoder import Decoder
-from streamer.media.picture import Picture
+from streamer.media.lanes import Lanes
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Gap, Second
 from streamer.media.stillness import Stillness, look_alike
-from streamer.media.timeline import Timeline
+from streamer.media.timeline import Shown, Timeline
 
 LONGEST_UNSEEN = 5.0
+# Motion views have to see a movement end.
+AFTERMATH = 1.5
 # A longer group is decoded as it comes, which bounds memory and how far sound runs ahead.
 LONGEST_GROUP = 30.0
 
@@ -21,13 +23,14 @@ LONGEST_GROUP = 30.0
 class Skipper:
     """With `fast`, shows key frames in place of their groups. With `skim`, does so only where nothing happens."""
 
-    def __init__(self, decoder: Decoder, *, fast: bool, skim: bool) -> None:
-        self._decoder, self._fast = decoder, fast
+    def __init__(self, decoder: Decoder, lanes: Lanes, *, fast: bool, skim: bool) -> None:
+        self._decoder, self._lanes, self._fast = decoder, lanes, fast
         self._stillness = Stillness() if skim and not fast else None
         self._group: list[av.Packet] = []
-        self._next_picture: Picture | None = None
+        self._begun = False
+        self._next_key: Shown | None = None
         """The coming group's key frame, if it has been decoded to judge the last group."""
-        self._skipped_until = 0.0
+        self._skipped_until = self._busy_until = 0.0
 
     def run(self, packets: Iterable[av.Packet], timeline: Timeline) -> Iterator[Second | Gap]:
         """Feed the decoder, and give the seconds of its `timeline` as they close."""
@@ -38,66 +41,73 @@ class Skipper:
                 yield item
 
     def _steps(self, packets: Iterable[av.Packet]) -> Iterator[None]:
+        decoder = self._decoder
         for packet in packets:
-            self._decoder.retime(packet)
-            if packet.stream is self._decoder.video and (self._group or packet.is_keyframe):
-                if packet.is_keyframe and self._group:
-                    yield from self.settle(self._group, packet)
-                    self._group = []
-                self._group.append(packet)
-                if _time(packet) - _time(self._group[0]) > LONGEST_GROUP:
-                    yield from self._decode(self._group)
-                    self._group, self._next_picture = [], None
-            else:
-                yield from self._decode([packet])
+            decoder.retime(packet)
+            if packet.stream is not decoder.video or not (self._group or packet.is_keyframe):
+                yield decoder.decode(packet)
+                continue
+            if packet.is_keyframe and self._group:
+                yield from self._settle(packet)
+            self._group.append(packet)
+            if _time(packet) - _time(self._group[0]) > LONGEST_GROUP:
+                yield from self._lanes.merge()
+                yield from self._lanes.decode(self._group, _time(packet))
+                self._group, self._next_key, self._begun = [], None, True
         if self._group:
-            yield from self.settle(self._group, None)
+            yield from self._settle(None)
+        yield from self._lanes.merge()
 
-    def settle(self, group: list[av.Packet], next_key: av.Packet | None) -> Iterator[None]:
-        """Decode what is needed of `group`. Yields after each step, so that finished seconds can be taken."""
-        if len(group) == 1 and next_key is not None:  # nothing depends on this frame, as in MJPEG and ProRes
-            self._next_picture = None
-            if self._decoder.is_looked_at(group[0]) or not self._decoder.packets["video"]:
-                yield from self._decode(group)
-        elif self._fast and _end(group) - _time(group[0]) > LONGEST_UNSEEN + 0.5:
-            until = max(_end(group) - LONGEST_UNSEEN, _time(group[0]) + 1)
-            yield from self._decode([packet for packet in group if _time(packet) <= until])
-            self._decoder.drain_video(hold_until=_end(group))
-        elif picture := self._stand_in(group, next_key):
-            self._decoder.show(picture, _shown_at(group[0]), _end(group))
-            self._skipped_until = _end(group)
-            yield
+    def _settle(self, next_key: av.Packet | None) -> Iterator[None]:
+        group, self._group, lanes = self._group, [], self._lanes
+        start, end, first = _time(group[0]), _end(group), not self._begun
+        if first and next_key is not None:
+            self._begun = True
+            self._check_keys(next_key)
+        if len(group) == 1:  # nothing depends on this frame, as in MJPEG and ProRes
+            self._next_key = None
+            if first or (self._decoder.pictures and self._decoder.pictures.is_looked_at(group[0])):
+                yield from lanes.decode(group, start)
+        elif self._fast:
+            seen = [packet for packet in group[1:] if _time(packet) < end - LONGEST_UNSEEN]
+            yield from lanes.decode([group[0], *seen], start, hold_until=end)
+        elif key := self._stand_in(group, next_key):
+            self._skipped_until = end
+            yield from lanes.hold(key, end)
         else:
             if self._stillness:
                 self._stillness.note_decoded(_sizes(group))
-            yield from self._decode(group)
+            yield from lanes.decode(group, start)
 
-    def _stand_in(self, group: list[av.Packet], next_key: av.Packet | None) -> Picture | None:
+    def _check_keys(self, key: av.Packet) -> None:
+        """Some streams refresh their picture gradually. What they call key frames cannot be decoded alone."""
+        shown = self._lanes.peek(key)
+        if shown is None or shown.picture is None:
+            self._fast, self._stillness = False, None
+        elif key.pts is not None:
+            self._lanes.open(shown.picture.turns)
+
+    def _stand_in(self, group: list[av.Packet], next_key: av.Packet | None) -> Shown | None:
         """The group's key frame, if it can stand for the whole group."""
-        known, self._next_picture = self._next_picture, None
-        if self._fast:
-            return self._peek(group[0])
+        known, self._next_key = self._next_key, None
         stillness = self._stillness
         if not (stillness and next_key and stillness.calm and stillness.weighs_nothing(group[0].size, _sizes(group))):
+            self._busy_until = _end(group)
+            return None
+        if _time(group[0]) < self._busy_until + AFTERMATH:
             return None
         # Something slow may cost next to no bytes, but then the next key frame shows it.
-        picture, following = known or self._peek(group[0]), self._peek(next_key)
-        if picture and following and look_alike(*(p.grey(FRAME_WIDTH, FRAME_HEIGHT) for p in (picture, following))):
-            self._next_picture = following
-            return picture
+        key, following = known or self._peek(group[0]), self._peek(next_key)
+        if key and following and key.grey is not None and following.grey is not None:
+            self._next_key = following
+            if look_alike(key.grey, following.grey):
+                return key._replace(time=_shown_at(group[0]))
+        self._busy_until = _end(group)
         return None
 
-    def _peek(self, key: av.Packet) -> Picture | None:
-        self._decoder.drain_video()
-        picture = self._decoder.peek(key)
-        if picture is None and key.size and not key.is_corrupt:  # some streams refresh gradually, and have no true keys
-            self._fast, self._stillness = False, None
-        return picture
-
-    def _decode(self, packets: list[av.Packet]) -> Iterator[None]:
-        for packet in packets:
-            self._decoder.decode(packet)
-            yield
+    def _peek(self, key: av.Packet) -> Shown | None:
+        shown = self._lanes.peek(key)
+        return shown and shown.picture and shown._replace(grey=shown.picture.grey(FRAME_WIDTH, FRAME_HEIGHT))
 
 
 def _time(packet: av.Packet) -> float:

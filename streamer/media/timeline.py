@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,15 @@ def instants(needs: Needs) -> list[float]:
     """The moments of each second at which some view looks at the picture."""
     ticks = {index / rate for rate in needs.frame_rates for index in range(rate)}
     return sorted(ticks | {0.5} if needs.picture else ticks)
+
+
+class Shown(NamedTuple):
+    """The arguments of `Timeline.add_picture`."""
+
+    picture: Picture | None
+    time: float
+    duration: float
+    grey: Array | None = None
 
 
 @dataclass
@@ -82,13 +92,16 @@ class Timeline:
             elif index >= 0:
                 self.late_seconds += len(part) / SAMPLE_RATE
 
-    def add_picture(self, picture: Picture, time: float, duration: float) -> None:
-        """Show `picture` from `time` until the next one, or for `duration` if none follows in time."""
+    def add_picture(self, picture: Picture | None, time: float, duration: float, grey: Array | None = None) -> None:
+        """Show `picture` from `time` until the next one, or for `duration` if none follows in time.
+
+        A frame that is not on show in the middle of a second may come as just its `grey` version, or as neither.
+        """
         time = max(time, self._shown_from)
         if time < self._next - TOLERANCE:
             self.late_seconds += min(duration, self._next - time)
         self._show_until(time if time - self._shown_from <= LONGEST_HOLD else self._shown_until)
-        self._shown, self._shown_grey = picture, None
+        self._shown, self._shown_grey = picture, grey
         self._shown_from, self._shown_until = time, time + min(duration, LONGEST_HOLD)
 
     def hold_picture(self, until: float) -> None:
@@ -137,18 +150,22 @@ class Timeline:
 
     def _show_until(self, end: float) -> None:
         """Hand the picture on show to every instant from its start until `end`."""
-        if self._shown is None:
+        if self._shown is None and self._shown_grey is None:
             return
         for index in range(max(math.floor(self._shown_from), self._next), math.ceil(end - TOLERANCE)):
             draft = self._drafts[index]
             # The second may end before its middle, or its pictures begin after it.
             if self._needs.picture and (draft.picture is None or self._shown_from <= index + 0.5 + TOLERANCE):
-                draft.picture = self._shown
+                draft.picture = self._shown or draft.picture
             for instant in self._instants if self._needs.frame_rates else ():
                 if self._shown_from <= index + instant + TOLERANCE < end:
-                    if self._shown_grey is None:
-                        self._shown_grey = self._shown.grey(FRAME_WIDTH, FRAME_HEIGHT)
-                    draft.greys[instant] = self._shown_grey
+                    draft.greys[instant] = self._grey()
+
+    def _grey(self) -> Array:
+        if self._shown_grey is None:
+            assert self._shown is not None
+            self._shown_grey = self._shown.grey(FRAME_WIDTH, FRAME_HEIGHT)
+        return self._shown_grey
 
     def _second(self, index: int, end: float, draft: _Draft) -> Second:
         self._phrases = [phrase for phrase in self._phrases if phrase.end > index]

@@ -110,10 +110,10 @@ def test_sound_that_starts_late_stays_aligned(base_clip, tmp_path):
     assert beep_span(path) == pytest.approx((5.5, 6.5), abs=0.1)
 
 
-@pytest.mark.parametrize("offset", [0, 40_000])
-def test_joined_recordings_make_one_timeline(offset, base_clip, clean, tmp_path):
-    first = ffmpeg(f"-i {base_clip} -c:v copy -ar 16000 -ac 1 -c:a mp2 -output_ts_offset 500", tmp_path / "a.ts")
-    unlike = f"-vf scale=360:240 {X264} -ar 48000 -ac 2 -c:a mp2 -output_ts_offset {offset}"
+@pytest.mark.parametrize(("offset", "codec"), [(0, "mp2"), (0, "aac"), (40_000, "aac")])
+def test_joined_recordings_make_one_timeline(offset, codec, base_clip, clean, tmp_path):
+    first = ffmpeg(f"-i {base_clip} -c:v copy -ar 16000 -ac 1 -c:a {codec} -output_ts_offset 500", tmp_path / "a.ts")
+    unlike = f"-vf scale=360:240 {X264} -ar 48000 -ac 2 -c:a {codec} -output_ts_offset {offset}"
     second = ffmpeg(f"-i {base_clip} {unlike}", tmp_path / "b.ts")
     (joined := tmp_path / "joined.ts").write_bytes(first.read_bytes() + second.read_bytes())
     records = annotate(joined)

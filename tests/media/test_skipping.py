@@ -63,4 +63,4 @@ def test_skimming_passes_over_still_stretches_and_keeps_the_events(subject, enco
     )
     assert skimmed == full and len(full["motion"]) == 1
     seconds = list(FileSource(path, skim=True).read(MOTION))
-    assert sum(not np.ptp(second.frames[10], axis=0).any() for second in seconds) >= 16
+    assert sum(not np.ptp(second.frames[10], axis=0).any() for second in seconds) >= 8

@@ -1,0 +1,124 @@
+"""Decodes one video stream's packets to timed, upright pictures."""
+
+import bisect
+import copy
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import av
+import numpy as np
+from av.format import Flags
+from av.sidedata.sidedata import SideDataContainer
+
+from streamer.media.clock import DEFAULT_FRAME_RATE
+from streamer.media.container import MAX_PIXELS
+from streamer.media.picture import Picture
+from streamer.media.second import Needs, Region
+from streamer.media.timeline import TOLERANCE, Shown, instants
+
+# Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
+GUESSED_TIMES = frozenset({"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"})
+
+
+@dataclass
+class Tally:
+    """By stream type: the packets given to a decoder, those that failed, and the frames that came out."""
+
+    packets: Counter[str] = field(default_factory=Counter)
+    damaged: Counter[str] = field(default_factory=Counter)
+    frames: Counter[str] = field(default_factory=Counter)
+
+    def decode(self, context: Any, packet: av.Packet | None) -> list[Any]:
+        """A damaged packet costs only itself."""
+        kind = context.type
+        self.packets[kind] += packet is not None
+        try:
+            frames = context.decode(packet)
+        except av.FFmpegError:
+            self.damaged[kind] += 1
+            return []
+        self.frames[kind] += len(frames)
+        self.damaged[kind] += sum(frame.is_corrupt for frame in frames)
+        return frames
+
+    def add(self, other: Self) -> None:
+        self.packets.update(other.packets)
+        self.damaged.update(other.damaged)
+        self.frames.update(other.frames)
+
+
+class VideoDecoder:
+    """`low_delay` gives up the speed of frame threads, and takes the packets of a raw stream at their stamped times."""
+
+    def __init__(
+        self,
+        stream: av.VideoStream,
+        needs: Needs,
+        tally: Tally,
+        *,
+        start: float,
+        low_delay: bool,
+        ignored: tuple[Region, ...],
+    ) -> None:
+        self.tally = tally
+        self.due = start
+        """The time of the next frame, if it states none."""
+        self.context: Any = stream.codec_context
+        self.context.thread_type = "SLICE" if low_delay else "AUTO"
+        container = stream.container.format
+        self.times_are_exact = container.name not in GUESSED_TIMES or self.context.codec.intra_only
+        self._counts_frames = not low_delay and bool(container.flags & Flags.no_timestamps.value)
+        self._tick, self._frame_length = float(stream.time_base or 1), 1 / DEFAULT_FRAME_RATE
+        self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), ignored
+        self._instants = [*instants(needs), 1 + instants(needs)[0]]
+        self._turns: dict[int, int] = {}
+
+    def twin(self, turns: int, threads: int) -> Self:
+        """A decoder of the same stream for another thread. It is told the rotation, which only the container knows."""
+        twin = copy.copy(self)
+        twin.tally, twin._turns = Tally(), {0: turns}
+        twin.context = context = av.CodecContext.create(self.context.name, "r")
+        context.extradata, context.options = self.context.extradata, {"max_pixels": str(MAX_PIXELS)}
+        context.thread_type, context.thread_count = "AUTO", threads
+        return twin
+
+    def is_looked_at(self, packet: av.Packet) -> bool:
+        """Whether a packet's frame is on show at an instant that some view samples."""
+        if packet.pts is None or not packet.duration or not self.times_are_exact:
+            return True
+        shown = (packet.pts * self._tick - TOLERANCE) % 1
+        return self._instants[bisect.bisect_left(self._instants, shown)] - shown < packet.duration * self._tick + 0.001
+
+    def decode(self, packet: av.Packet) -> list[Shown]:
+        # Frames that no other depends on and no view looks at are dropped inside the decoder.
+        self.context.skip_frame = "DEFAULT" if packet.is_keyframe or self.is_looked_at(packet) else "NONREF"
+        return [self._shown(frame) for frame in self.tally.decode(self.context, packet)]
+
+    def drain(self) -> list[Shown]:
+        """The frames that the decoder holds back. Afterwards it can go on at any key frame."""
+        frames = self.tally.decode(self.context, None)
+        self.context.flush_buffers()
+        return [self._shown(frame) for frame in frames]
+
+    def _shown(self, frame: av.VideoFrame) -> Shown:
+        stamp = frame.pts if self.times_are_exact and frame.pts is not None else frame.dts
+        time = self.due if stamp is None or self._counts_frames else stamp * self._tick
+        self._frame_length = frame.duration * self._tick or self._frame_length
+        self.due = time + self._frame_length
+        if (rotation := frame.rotation) not in self._turns:
+            self._turns[rotation] = quarter_turns(frame)
+        return Shown(Picture(frame, self._turns[rotation], self._pixel_aspect, self._ignored), time, self._frame_length)
+
+
+def quarter_turns(frame: av.VideoFrame) -> int:
+    """How often `frame` is turned anticlockwise to stand upright."""
+    # PyAV 18 frees a PNG's colour profile twice, and crashes, once its side data has been looked at. PNG is never YUV.
+    # `frame.side_data` would also tie the frame into a cycle.
+    side_data = SideDataContainer(frame).get("DISPLAYMATRIX") if frame.format.name.startswith("yuv") else None
+    if side_data is None:
+        return round(frame.rotation / 90) % 4
+    # frame.rotation takes a mirrored picture for an upside-down one, so see which way the matrix points down.
+    matrix = np.frombuffer(bytes(side_data), np.int32)  # type: ignore[call-overload]
+    return round(math.atan2(-matrix[1], matrix[4]) / (math.pi / 2)) % 4
