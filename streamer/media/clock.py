@@ -23,8 +23,11 @@ class Clock:
         self._offsets: dict[int, float] = {}
         self._due: dict[int, float] = {}
 
-    def retime(self, packet: av.Packet) -> None:
-        """Move `packet` onto the timeline, and give it a decoding time and duration where it has none."""
+    def retime(self, packet: av.Packet, *, trusted: bool = True) -> None:
+        """Move `packet` onto the timeline, and give it a decoding time and duration where it has none.
+
+        A packet whose time is not `trusted` moves with its stream, and has no say in where that goes.
+        """
         index, tick = packet.stream_index, float(packet.time_base or 1)
         if not packet.duration and packet.stream.type == "video":
             packet.duration = round(1 / (packet.stream.guessed_rate or DEFAULT_FRAME_RATE) / tick)
@@ -32,16 +35,15 @@ class Clock:
         if stamp is None:
             time = self._due.get(index, self.reached)
         else:
-            offset = self._offset_for(index, stamp * tick)
+            known = None if trusted else self._offsets.get(index)
+            offset = self._offset_for(index, stamp * tick) if known is None else known
             time = stamp * tick + offset
             if packet.pts is not None:
                 packet.pts += round(offset / tick)
         packet.dts = round(time / tick)
-        self._due[index] = time
-        duration = (packet.duration or 0) * tick
-        if stamp is None:
-            self._due[index] += duration
-        self.reached = max(self.reached, time + duration)
+        if trusted:
+            end = time + (packet.duration or 0) * tick
+            self._due[index], self.reached = end if stamp is None else time, max(self.reached, end)
 
     def place(self, packet: av.Packet) -> float:
         """The time of a packet from a sparse stream, such as subtitles, which has no say in the timeline."""

@@ -10,7 +10,7 @@ from streamer.media.container import choose_streams
 from streamer.media.second import Needs, Phrase, Region
 from streamer.media.sound import BATCH_SECONDS, SoundConverter
 from streamer.media.timeline import Shown, Timeline, instants
-from streamer.media.video import GUESSED_TIMES, Tally, VideoDecoder, quarter_turns  # noqa: F401
+from streamer.media.video import Tally, VideoDecoder
 
 
 class Decoder:
@@ -40,19 +40,21 @@ class Decoder:
         )
         self._timeline, self._clock = timeline, clock
         self._subtitles = streams.subtitles if needs.text else None
-        self._timed = {stream.index for stream in (streams.video, streams.audio) if stream is not None}
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
         self._format = container.format.name
-        self._stated_rate = self.audio.sample_rate if self.audio else 0
-        self._true_length: float | None = None
+        codec = streams.audio.codec_context.name if streams.audio and _decodable(streams.audio) else ""
+        # FFmpeg counts the bytes of this sound where it should count its blocks.
+        self._miscounted = self._format == "avi" and codec.startswith("g726")
         timeline.expect_picture, timeline.expect_sound = self.video is not None, self.audio is not None
 
     def retime(self, packet: av.Packet) -> None:
         """Put a packet's timestamps on the timeline. Call it for every packet, in the order of reading."""
-        if packet.stream is self.streams.audio:
-            self._distrust_invented_times(packet)
-        if packet.stream_index in self._timed:
+        if packet.stream is self.streams.video:
             self._clock.retime(packet)
+        elif packet.stream is self.streams.audio:
+            if self._miscounted:
+                packet.pts = packet.dts = None
+            self._clock.retime(packet, trusted=not self._is_interpolated(packet))
 
     def decode(self, packet: av.Packet) -> None:
         """Take a retimed packet of any stream."""
@@ -84,22 +86,15 @@ class Decoder:
             for samples, time in self._sound.flush():
                 self._timeline.add_sound(samples, time)
 
-    def _distrust_invented_times(self, packet: av.Packet) -> None:
-        if self._format == "avi" and _decodable(packet.stream) and packet.stream.codec_context.name.startswith("g726"):
-            packet.pts = packet.dts = None  # FFmpeg counts their bytes where it should count their blocks
-        elif self._format == "mpegts" and self._true_length:
-            # Between the stored times, FFmpeg goes on counting at the sample rate that the stream began with.
-            packet.duration = round(self._true_length / packet.time_base)
-            if packet.pos is None:
-                packet.pts = packet.dts = None
+    def _is_interpolated(self, packet: av.Packet | None) -> bool:
+        """MPEG-TS stores a time for only some packets of sound. FFmpeg's guess is wrong once the rate has changed."""
+        return self._format == "mpegts" and packet is not None and packet.pos is None
 
     def _decode_audio(self, packet: av.Packet | None) -> None:
         assert self.audio is not None
         for frame in self.tally.decode(self.audio.codec_context, packet):
             try:
-                rate = frame.sample_rate
-                self._true_length = None if rate == self._stated_rate else frame.samples / rate
-                for samples, time in self._sound.convert(frame, frame.time):
+                for samples, time in self._sound.convert(frame, None if self._is_interpolated(packet) else frame.time):
                     self._timeline.add_sound(samples, time)
             except (av.FFmpegError, ValueError, ZeroDivisionError):  # a damaged header can claim any rate or layout
                 self.damaged["audio"] += 1

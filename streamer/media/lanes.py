@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self
+from typing import NamedTuple, Self
 
 import av
 
@@ -28,6 +28,13 @@ UNFILTERED_PIXELS = 1280 * 720
 Decoded = tuple[list[Shown], Tally]
 
 
+class _Group(NamedTuple):
+    packets: list[av.Packet]
+    start: float
+    hold_until: float
+    decoded: Future[Decoded] | None
+
+
 class Lanes:
     """Gives groups to `decoder` in order. Methods that are generators yield whenever seconds may have closed.
 
@@ -38,7 +45,7 @@ class Lanes:
         assert decoder.pictures is not None
         self._decoder, self._video, self._exact = decoder, decoder.pictures, exact
         self._pool: ThreadPoolExecutor | None = None
-        self._ahead: deque[tuple[Future[Decoded], float, float]] = deque()
+        self._ahead: deque[_Group] = deque()
         self._own = threading.local()
         self._abandoned = False
 
@@ -47,8 +54,7 @@ class Lanes:
 
     def __exit__(self, *_: object) -> None:
         self._abandoned = True
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._close_pool()
 
     def open(self, turns: int) -> None:
         """Go side by side if the stream allows it. `turns` is how its pictures are brought upright."""
@@ -63,10 +69,8 @@ class Lanes:
     def merge(self) -> Iterator[None]:
         """Show all that is under way, and decode in one lane from now on."""
         while self._ahead:
-            yield self._show_oldest()
-        if self._pool:
-            self._pool.shutdown()
-            self._pool = None
+            yield from self._show_oldest()
+        self._close_pool()
 
     def peek(self, key: av.Packet) -> Shown | None:
         """A key frame alone, kept off the timeline."""
@@ -79,31 +83,39 @@ class Lanes:
         """Show packets that begin with a key frame. With `hold_until`, the last stands for the rest of its group."""
         if self._pool and packets[0].has_sidedata("new_extradata"):  # the other lanes would never hear of it
             yield from self.merge()
-        if self._pool:
-            yield from self._queue(self._pool.submit(self._decode_apart, packets), start, hold_until)
-            return
-        for packet in packets:
-            yield self._decoder.decode(packet)
-        if hold_until:
-            yield self._decoder.drain_video(hold_until)
+        decoded = self._pool.submit(self._decode_apart, packets) if self._pool else None
+        yield from self._queue(_Group(packets, start, hold_until, decoded))
 
     def hold(self, shown: Shown, until: float) -> Iterator[None]:
         """Let a frame that has been peeked at stand for its group."""
         ready: Future[Decoded] = Future()
         ready.set_result(([shown], Tally()))
-        yield from self._queue(ready, shown.time, until)
+        yield from self._queue(_Group([], shown.time, until, ready))
 
-    def _queue(self, group: Future[Decoded], start: float, hold_until: float) -> Iterator[None]:
-        self._ahead.append((group, start, hold_until))
-        limit = GROUPS_AHEAD if self._pool else 0
-        while self._ahead and (len(self._ahead) > limit or start - self._ahead[0][1] > SECONDS_AHEAD):
-            yield self._show_oldest()
+    def _queue(self, group: _Group) -> Iterator[None]:
+        ahead = self._ahead
+        ahead.append(group)
+        while ahead and (not self._pool or len(ahead) > GROUPS_AHEAD or group.start - ahead[0].start > SECONDS_AHEAD):
+            yield from self._show_oldest()
 
-    def _show_oldest(self) -> None:
-        group, _, hold_until = self._ahead.popleft()
-        frames, tally = group.result()
-        self._decoder.tally.add(tally)
-        self._decoder.show(frames, hold_until)
+    def _show_oldest(self) -> Iterator[None]:
+        packets, _, hold_until, decoded = self._ahead.popleft()
+        if decoded and (self._pool or not packets):
+            frames, tally = decoded.result()
+            if not tally.damaged.total():
+                self._decoder.tally.add(tally)
+                yield self._decoder.show(frames, hold_until)
+                return
+            self._close_pool()  # one decoder hides damage better, since it can borrow from the group before
+        for packet in packets:
+            yield self._decoder.decode(packet)
+        if hold_until:
+            yield self._decoder.drain_video(hold_until)
+
+    def _close_pool(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
 
     def _decode_apart(self, packets: list[av.Packet]) -> Decoded:
         video: VideoDecoder = self._own.video
