@@ -29,7 +29,7 @@ def run(
     begun = timed_out = False
     try:
         # A live source has its own thread, and a queue that sheds work where this one would wait.
-        items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop)
+        items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop, plan.preload)
         with contextlib.closing(items):  # type: ignore[type-var]
             first = [] if source.live else list(itertools.islice(items, 1))  # a file's facts are known once it is open
             plan.fetch_networks()

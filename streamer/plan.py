@@ -2,14 +2,18 @@
 
 import dataclasses
 import functools
+import importlib
 import operator
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from streamer.errors import SourceError, UsageError
 from streamer.events.records import SCHEMA, Record, new_run_id
 from streamer.media.files import FileSource
+from streamer.media.picture import Picture
 from streamer.media.second import Needs
 from streamer.media.source import Item, Source
 from streamer.model.file import find_model, load_model, model_digest
@@ -45,6 +49,13 @@ class Plan:
             from streamer.speech.recognition import Speech
 
             self._speech = Speech(settings.speech, keywords=names(settings.keywords), offline=settings.offline)
+
+    def preload(self) -> None:
+        """Load the libraries that the views will need, while there is nothing else to do."""
+        if self.needs.picture or self.needs.frame_rates:
+            Picture.from_array(np.zeros((2, 2), np.uint8)).grey(1, 1)
+        if self.needs.picture:
+            importlib.import_module("onnxruntime")
 
     def fetch_networks(self) -> None:
         """Download what is missing now, so that it neither fails nor stalls in the middle of a source."""

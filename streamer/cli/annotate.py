@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -17,6 +18,7 @@ from streamer.cli.delivery import delivery_options, take_delivery
 from streamer.cli.options import settings_options, stream_options, take_settings
 from streamer.cli.signals import stop_on_signals
 from streamer.errors import UsageError
+from streamer.live.locations import is_stream
 
 if TYPE_CHECKING:
     from streamer.events.records import Record
@@ -58,6 +60,10 @@ def command(
     """
     delivery = take_delivery(options)
     settings = take_settings(options, scores=scores is not None or delivery.needs_scores)
+
+    if not any(map(is_stream, sources)):
+        # Imports make many objects that live to the end, and in a short run, collecting among them is wasted time.
+        gc.set_threshold(50_000)
 
     from streamer.cli.destinations import complain, inputs_of, open_log, open_sink, refuse_overwriting
     from streamer.cli.progress import Progress

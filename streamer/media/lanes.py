@@ -24,6 +24,7 @@ SELF_CONTAINED = frozenset({"h264", "hevc", "vp8", "vp9", "mjpeg"})
 GROUPS_AHEAD, SECONDS_AHEAD = 4, 45.0
 # From this many pixels on, views scale down so far that smoothing the edges of blocks is wasted on them.
 UNFILTERED_PIXELS = 1280 * 720
+BACKLOG_PIXELS = 25_000_000
 
 Decoded = tuple[list[Shown], Tally]
 
@@ -48,6 +49,7 @@ class Lanes:
         self._ahead: deque[_Group] = deque()
         self._own = threading.local()
         self._abandoned = False
+        self._pixels = self._video.context.width * self._video.context.height or 1
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +64,7 @@ class Lanes:
         if context.name in SELF_CONTAINED and self._video.times_are_exact and not context.is_hwaccel:
             lanes = min(cores(), GROUPS_AHEAD)
             twins = [self._video.twin(turns, cores() // lanes) for _ in range(lanes)]
-            for twin in twins if not self._exact and context.width * context.height >= UNFILTERED_PIXELS else ():
+            for twin in twins if not self._exact and self._pixels >= UNFILTERED_PIXELS else ():
                 twin.context.options["skip_loop_filter"] = "all"
             self._pool = ThreadPoolExecutor(lanes, "streamer-lane", lambda: setattr(self._own, "video", twins.pop()))
 
@@ -119,17 +121,20 @@ class Lanes:
 
     def _decode_apart(self, packets: list[av.Packet]) -> Decoded:
         video: VideoDecoder = self._own.video
+        # A lane's first frames wait unscaled, so that it decodes while the kernel that scales them is still loading.
+        backlog = 0 if video.tally.packets else BACKLOG_PIXELS // self._pixels
         video.tally = Tally()
         # In an open group, the few frames that come before the key frame lean on the group before.
         usable = [packet for packet in packets if (packet.pts or 0) >= (packets[0].pts or 0) or packet.pts is None]
         kept: list[Shown] = []
+        reduced = 1  # the first frame may be wanted whole, and so may the last
         for packet in [*usable, None]:
             if self._abandoned:
                 break
-            for shown in video.decode(packet) if packet is not None else video.drain():
-                if len(kept) > 1:
-                    kept[-1] = self._reduced(kept[-1], shown.time)
-                kept.append(shown)
+            kept += video.drain() if packet is None else video.decode(packet)
+            while reduced < len(kept) - 1 - (0 if packet is None else backlog):
+                kept[reduced] = self._reduced(kept[reduced], kept[reduced + 1].time)
+                reduced += 1
         return kept, video.tally
 
     def _reduced(self, shown: Shown, until: float) -> Shown:

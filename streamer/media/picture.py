@@ -9,6 +9,7 @@ from functools import cached_property
 import av
 import numpy as np
 
+from streamer.media.scaling import scale_plane
 from streamer.media.second import Region
 from streamer.parts import Array
 
@@ -84,8 +85,6 @@ class Picture:
         return luma if self._full_range else (luma - 16) * (255 / 219)
 
     def _plane(self, index: int, width: int, height: int) -> Array:
-        from streamer.media.scaling import scale_plane  # numba takes long to import
-
         left, top, right, bottom = map(float, self.region)
         for _ in range(self.turns % 4):
             left, top, right, bottom, width, height = 1 - bottom, left, 1 - top, right, height, width

@@ -3,7 +3,7 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
@@ -40,10 +40,12 @@ class Source(Protocol):
         ...
 
 
-def ahead(items: Iterator[T], limit: int, stop: threading.Event | None = None) -> Generator[T, None, None]:
+def ahead(
+    items: Iterator[T], limit: int, stop: threading.Event | None = None, meanwhile: Callable[[], None] = lambda: None
+) -> Generator[T, None, None]:
     """Run `items` on a thread of its own, at most `limit` ahead of the reader. It is also closed on that thread.
 
-    Setting `stop` ends the reader's wait, even if `items` is blocked.
+    Setting `stop` ends the reader's wait, even if `items` is blocked. `meanwhile` is called once the thread runs.
     """
     ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(limit)
     abandoned = threading.Event()
@@ -65,6 +67,7 @@ def ahead(items: Iterator[T], limit: int, stop: threading.Event | None = None) -
     thread = threading.Thread(target=produce, name="streamer-reader", daemon=True)
     thread.start()
     try:
+        meanwhile()
         while not (stop and stop.is_set()):
             try:
                 entry = ready.get(timeout=STOP_POLL_SECONDS)

@@ -2,8 +2,6 @@
 
 from typing import TextIO
 
-from tqdm import tqdm
-
 from streamer.events.records import Record
 from streamer.outputs.sink import Sink
 
@@ -16,6 +14,8 @@ class TextLines(Sink):
         self._live: set[str] = set()
 
     def write(self, record: Record) -> None:
+        from tqdm import tqdm  # slow to import, and most runs write JSON
+
         source = record["source"]
         if record["type"] == "source" and record["live"]:
             self._live.add(source)
