@@ -9,14 +9,16 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 
 import av
 import numpy as np
 
-from streamer import evaluate, train
+from streamer import evaluate, load_model, train
 from streamer.files import cache_folder
 from streamer.learn.labels import Row, concepts_of, read_labels
+from streamer.learn.spans import by_file
 from streamer.model.model import Model
 from tools.data import DATA
 
@@ -100,11 +102,16 @@ def captioned() -> Results:
     yield from ((name, f"{mean:.1f}%") for name, mean in zip(names, np.mean(found, axis=0), strict=True))
 
 
-def unseen() -> Results:
-    """Two concepts from a few clips and no `none`: what fires on their test clips, other actions and other video."""
-    teaching, tested = ucf10_splits()
-    ordinary = [replace(row, present={}) for row in read_labels(DATA / "everyday")]
-    for count in (3, 10):
+def without_none() -> Results:
+    """Two concepts from a few clips and no `none`: how many of their test clips get an event, and how many others."""
+    sounds = read_labels(DATA / "esc10")
+    sets = {
+        "ucf10": ucf10_splits(),
+        "esc10": ([r for r in sounds if r.fold != "5"], [r for r in sounds if r.fold == "5"]),
+    }
+    # The other half was used to choose how wary thresholds are.
+    ordinary = [replace(row, present={}) for row in read_labels(DATA / "everyday")[1::2]]
+    for (name, (teaching, tested)), count in product(sets.items(), (3, 10)):
         found = []
         for seed in range(DRAWS):
             concepts = np.random.default_rng(seed).choice(concepts_of(teaching), 2, replace=False).tolist()
@@ -114,10 +121,29 @@ def unseen() -> Results:
             false = [evaluate(rows, model)["events"] / len(rows) / len(concepts) for rows in (others, ordinary)]
             found.append([evaluate(own, model)["event_recall"], *false])
         recall, related, unrelated = np.mean(found, axis=0)
-        yield (
-            f"{count} clips",
-            f"finds {recall:.0%}; fires on {related:.1%} of other actions, {unrelated:.1%} of everyday",
+        yield f"{name}, {count} clips", f"own {recall:.0%}, other classes {related:.1%}, everyday {unrelated:.1%}"
+
+
+def corrections() -> Results:
+    """Mark one of `general`'s false events on webvideo at a time, and see what that does to all the others."""
+    rows = read_labels(DATA / "webvideo")
+    files, general = by_file(rows), load_model("general")
+    concepts = ["car", "food", "kids", "person"]
+    before = evaluate(rows, general, concepts=concepts)["concepts"]
+    gone, changes = [], []
+    for concept in concepts:
+        false = (
+            own
+            for own in files.values()
+            if all(row.truth(concept) is False for row in own) and evaluate(own, general, concepts=concept)["events"]
         )
+        for own in islice(false, 3):
+            model = train([Row(own[0].path, "the correction", absent=frozenset({concept}))], base=general)
+            gone.append(not evaluate(own, model, concepts=concept)["events"])
+            after = evaluate(rows, model, concepts=concept)["concepts"][concept]
+            changes.append([after[figure] - before[concept][figure] for figure in ("ap", "event_recall")])
+    yield "false events that went away", f"{sum(gone)} of {len(gone)}"
+    yield "worst change elsewhere", "AP {:+.3f}, event recall {:+.3f}".format(*np.min(changes, axis=0))
 
 
 def speed() -> Results:
@@ -148,7 +174,10 @@ def speed() -> Results:
             yield run, f"{time.perf_counter() - began:.1f} s for {played:.0f} s of clips"
 
 
-TESTS = {test.__name__: test for test in (esc10, esc10_paper, weizmann, ucf10, ucf10_few, captioned, unseen, speed)}
+TESTS = {
+    test.__name__: test
+    for test in (esc10, esc10_paper, weizmann, ucf10, ucf10_few, captioned, without_none, corrections, speed)
+}
 
 
 def main() -> None:

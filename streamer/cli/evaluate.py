@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from streamer.cli.columns import columns, percent
-from streamer.cli.options import _threshold
-from streamer.settings import names
+from streamer.cli.options import thresholds
 
 
 @click.command("evaluate")
@@ -26,7 +25,7 @@ def command(labels: Path, form: str, threshold: tuple[str, ...], **options: Any)
     """Measure a model on LABELS: on their test split, if they have one."""
     from streamer.learn.evaluation import evaluate
 
-    report = evaluate(labels, threshold=dict(map(_threshold, names(threshold))), **options)
+    report = evaluate(labels, threshold=thresholds(threshold), **options)
     if form == "json":
         click.echo(json.dumps(report, indent=2))
         return

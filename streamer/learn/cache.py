@@ -85,7 +85,7 @@ def describe_files(
         pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
         progress = stack.enter_context(tqdm(total=len(clips), desc="features", unit="file", disable=None, leave=False))
         jobs: list[_Job] = []
-        stack.callback(lambda: [job.cancel() for job in jobs])
+        stack.callback(_cancel, jobs)
         for number, clip in enumerate(clips, 1):
             jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, runtime, pool))
             while jobs and (len(jobs) > AHEAD or jobs[0].done() or number == len(clips)):
@@ -109,18 +109,14 @@ class _Job:
         self._paths = {view.key: _entry(content, clip, view) for view in views.values()}
         self._tracks = {key: track for key, path in self._paths.items() if (track := _load(path))}
         missing = {view.key: view for view in views.values() if view.key not in self._tracks}
-        self._future = pool.submit(_describe, clip, missing, runtime) if missing else None
+        self.future = pool.submit(_describe, clip, missing, runtime) if missing else None
 
     def done(self) -> bool:
-        return self._future is None or self._future.done()
-
-    def cancel(self) -> None:
-        if self._future:
-            self._future.cancel()
+        return self.future is None or self.future.done()
 
     def result(self) -> Described:
         try:
-            fresh, problem = self._future.result() if self._future else ({}, None)
+            fresh, problem = self.future.result() if self.future else ({}, None)
         except SourceError as error:
             raise SourceError(f"{self._clip}: {error}") from None
         if problem:  # and nothing is cached, so that every run says so
@@ -133,6 +129,12 @@ class _Job:
         ends = max((ends for ends, _ in tracks.values()), key=lambda ends: ends[-1] if len(ends) else 0)
         padded = {key: seconds + [None] * (len(ends) - len(seconds)) for key, (_, seconds) in tracks.items()}
         return Described(ends, {name: padded[view.key] for name, view in self._views.items()})
+
+
+def _cancel(jobs: Sequence[_Job]) -> None:
+    for job in jobs:
+        if job.future:
+            job.future.cancel()
 
 
 _Track = tuple[Array, list[Array | None]]

@@ -116,7 +116,7 @@ class CautiousCoTraining(CoTraining):
                 )
 
         clearest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
-        for column in np.flatnonzero(self._wanted):
+        for column in np.flatnonzero(self._wanted).tolist():
             own = guesses == self.classes_[column]
             take(clearest[(own & free)[clearest]], quota - np.sum(own & ~free), column)
         if number == self.max_rounds and not self._wanted.all():

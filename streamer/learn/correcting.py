@@ -7,7 +7,7 @@ is a sum of narrow bumps, so it changes nothing that looks or sounds different f
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -38,6 +38,10 @@ WIDTH = 0.25
 SLACK = 0.01
 MOST_POINTS = 600
 
+Files = Sequence[tuple[Sequence[Row], Described]]
+# By features and by whether the concept is present: the features again, and the bound on a voter's log-odds there.
+Bounds = dict[tuple[bytes, bool], tuple[Array, float]]
+
 
 @dataclass(frozen=True)
 class _Watched(Scorer):
@@ -50,17 +54,48 @@ class _Watched(Scorer):
         self.asked.extend(features)
         return self.scorer.margins(features)
 
+    def take(self) -> list[Array]:
+        taken, self.asked[:] = self.asked.copy(), []
+        return taken
 
-@dataclass(frozen=True)
-class _Marked:
-    """A window that a row speaks of."""
 
-    row: Row
-    present: bool
+class _Look(NamedTuple):
+    """A window's score, and the features that each voter was asked about for it."""
+
     score: Score
     features: dict[str, list[Array]]
+
+
+@dataclass(frozen=True)
+class _Span:
+    row: Row
+    present: bool
     sense: str | None
-    """The sense that should find the concept, if it is present: the row's, or else the one that comes nearest."""
+    looks: Sequence[_Look]
+
+    def wrong(self, concept: Concept) -> bool:
+        peak = max(look.score.probability for look in self.looks)
+        return peak < concept.threshold if self.present else peak >= RELEASE * concept.threshold
+
+    def bounds(self, concept: Concept, clearance: float) -> Iterator[tuple[str, Array, float]]:
+        """For each voter's features, the log-odds not to exceed, or if the concept is present not to fall below."""
+        line, wrong = float(logit(min(concept.threshold, 0.99))), self.wrong(concept)
+        # A span is seldom filled by its concept, so only the likelier half of a missed one is raised.
+        middle = np.median([look.score.probability for look in self.looks])
+        for score, asked in self.looks:
+            raised = self._finders(concept, score) if wrong and score.probability >= middle else ()
+            for key, features in ((key, features) for key in asked for features in asked[key]):
+                now = float(concept.voters[key].logits(features[None])[0])
+                if self.present:
+                    yield key, features, line + clearance if key in raised else min(now, line + CLEARANCES[0])
+                else:
+                    yield key, features, line - clearance if wrong else max(now, line - clearance)
+
+    def _finders(self, concept: Concept, score: Score) -> list[str]:
+        """The voters that should have found the concept: those of the row's sense, or of the one that came nearest."""
+        senses = {key: SENSES[voter.medium] for key, voter in concept.voters.items()}
+        nearest = max(score.votes, key=lambda key: score.votes[key][0], default="")
+        return [key for key, sense in senses.items() if sense == (self.sense or senses.get(nearest))]
 
 
 def correct(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Reader) -> tuple[Model, dict[str, Any]]:
@@ -70,97 +105,62 @@ def correct(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Rea
     concepts, notes = dict(model.concepts), {}
     for name in names:
         [alone] = select([model], concepts=[name])
-        concepts[name], mistakes, left = _correct(alone, name, list(zip(files, described, strict=True)), reader.runtime)
-        for row in left:
-            log.warning(
-                "%s: %r is still wrong here; do other rows say the opposite of a scene like it?", row.where, name
-            )
+        concept, before, after = _correct(alone, name, list(zip(files, described, strict=True)), reader.runtime)
+        if after < before:
+            concepts[name] = replace(concept, voters={**concepts[name].voters, **concept.voters})
+        for where in sorted(after):
+            log.warning("%s: %r is still wrong here; do other rows say the opposite of a scene like it?", where, name)
         notes[name] = {
             "examples": sum(row.truth(name) is not None for row in rows),
             "threshold": concepts[name].threshold,
-            "advice": f"corrected {mistakes - len(left)} of {mistakes} mistakes" if mistakes else "was right already",
+            "advice": f"corrected {len(before - after)} of {len(before)} mistakes" if before else "was right already",
         }
     return replace(model, concepts=concepts), notes
 
 
-def _correct(
-    model: Model, name: str, files: Sequence[tuple[Sequence[Row], Described]], runtime: Runtime
-) -> tuple[Concept, int, list[Row]]:
-    """The corrected concept, how many spans were wrong, and those that still are."""
-    concept = original = model.concepts[name]
-    bounds: dict[str, dict[tuple[bytes, bool], tuple[Array, float]]] = {key: {} for key in original.voters}
-    marked = list(_marked(model, name, concept, files, runtime))
-    wrong = first_wrong = _wrong(marked, concept)
+def _correct(model: Model, name: str, files: Files, runtime: Runtime) -> tuple[Concept, set[str], set[str]]:
+    """The corrected concept, and the rows that it got wrong before and gets wrong now."""
+    best = concept = original = model.concepts[name]
+    bounds: dict[str, Bounds] = {key: {} for key in original.voters}
+    spans = _marked(model, name, concept, files, runtime)
+    before = after = _mistakes(spans, concept)
     for clearance in CLEARANCES:
-        if not wrong:
+        if not after:
             break
-        for window in marked:
-            for key, features, bound in _bounds(window, concept, clearance, id(window.row) in wrong):
-                _, earlier = bounds[key].get((features.tobytes(), window.present), (None, bound))
-                bounds[key][features.tobytes(), window.present] = (
-                    features,
-                    (max if window.present else min)(bound, earlier),
-                )
-        concept = replace(
-            original, voters={key: _bent(voter, bounds[key], model) for key, voter in original.voters.items()}
-        )
-        marked = list(_marked(model, name, concept, files, runtime))
-        wrong = _wrong(marked, concept)
-    return concept, len(first_wrong), list(wrong.values())
+        for span in spans:
+            for key, features, bound in span.bounds(concept, clearance):
+                _, earlier = bounds[key].get(point := (features.tobytes(), span.present), (None, bound))
+                bounds[key][point] = features, max(bound, earlier) if span.present else min(bound, earlier)
+        voters = {key: _bent(voter, bounds[key], model) for key, voter in original.voters.items()}
+        concept = replace(original, voters=voters)
+        spans = _marked(model, name, concept, files, runtime)
+        if (mistakes := _mistakes(spans, concept)) < after:  # contradictory rows must not spoil what was right
+            best, after = concept, mistakes
+    return best, before, after
 
 
-def _marked(
-    model: Model, name: str, concept: Concept, files: Sequence[tuple[Sequence[Row], Described]], runtime: Runtime
-) -> Iterator[_Marked]:
+def _mistakes(spans: Sequence[_Span], concept: Concept) -> set[str]:
+    return {span.row.where for span in spans if span.wrong(concept)}
+
+
+def _marked(model: Model, name: str, concept: Concept, files: Files, runtime: Runtime) -> list[_Span]:
+    """Score the files with `concept`, and note what it saw where the rows speak of it."""
     watchers = {key: _Watched(voter.scorer) for key, voter in concept.voters.items()}
     voters = {key: replace(voter, scorer=watchers[key]) for key, voter in concept.voters.items()}
     watched = replace(model, concepts={name: replace(concept, voters=voters)})
+    spans = []
     for rows, described in files:
-        said = {second: row for row, seconds in segments(rows, len(described.ends)) for second in seconds}
+        looks: list[_Look] = []
         for window, seconds in replay(watched, rows[0].path, described, runtime):
-            features = {key: watcher.asked.copy() for key, watcher in watchers.items()}
-            for watcher in watchers.values():
-                watcher.asked.clear()
-            score = window.scores[name]
-            by_medium = score.by_medium()
-            nearest = SENSES[max(by_medium, key=by_medium.__getitem__)] if by_medium else None
-            for row in {id(said[second]): said[second] for second in seconds if second in said}.values():
-                if (present := row.truth(name)) is not None:
-                    yield _Marked(row, present, score, features, row.present.get(name) or nearest)
+            features = {key: watcher.take() for key, watcher in watchers.items()}
+            looks += [_Look(window.scores[name], features)] * len(seconds)
+        for row, marked in segments(rows, len(looks)):
+            if (present := row.truth(name)) is not None:
+                spans.append(_Span(row, present, row.present.get(name), [looks[second] for second in marked]))
+    return spans
 
 
-def _wrong(marked: Sequence[_Marked], concept: Concept) -> dict[int, Row]:
-    """The spans in which the concept is absent and would be reported, or present and would not, by their ids."""
-    peaks: dict[int, _Marked] = {}
-    for window in marked:
-        if id(window.row) not in peaks or window.score.probability > peaks[id(window.row)].score.probability:
-            peaks[id(window.row)] = window
-    return {
-        key: peak.row
-        for key, peak in peaks.items()
-        if (
-            peak.score.probability < concept.threshold
-            if peak.present
-            else peak.score.probability >= RELEASE * concept.threshold
-        )
-    }
-
-
-def _bounds(window: _Marked, concept: Concept, clearance: float, wrong: bool) -> Iterator[tuple[str, Array, float]]:
-    """For each voter's features, the log-odds that it must not exceed, or for a present concept fall below."""
-    line = float(logit(min(concept.threshold, 0.99)))
-    for key, voter in concept.voters.items():
-        for features in window.features[key]:
-            now = float(voter.logits(features[None])[0])
-            if not window.present:
-                yield key, features, line - clearance if wrong else max(now, line - clearance)
-            elif wrong and SENSES[voter.medium] == window.sense:
-                yield key, features, line + clearance
-            else:
-                yield key, features, min(now, line + CLEARANCES[0])
-
-
-def _bent(voter: Voter, bounds: dict[tuple[bytes, bool], tuple[Array, float]], model: Model) -> Voter:
+def _bent(voter: Voter, bounds: Bounds, model: Model) -> Voter:
     """`voter` with the correction of least norm that keeps within `bounds`."""
     if not bounds or voter.slope <= 0:
         return voter

@@ -41,10 +41,10 @@ class _Tally:
         truth = np.full(len(standing), np.nan)
         for present, seconds in said:
             truth[seconds] = present
-        for present in (0, 1):
-            own = scores[np.unique(standing[truth == present])]
+        for side in (0.0, 1.0):
+            own = scores[np.unique(standing[truth == side])]
             self.scores += own.tolist()
-            self.truth += [present] * len(own)
+            self.truth += [side] * len(own)
         return truth
 
     def add_events(self, events: Sequence[Event[None]], truth: Array, ends: Array) -> None:

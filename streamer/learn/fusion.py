@@ -22,7 +22,7 @@ SHARED_CURVE_FIRMNESS = 0.02
 DOUBT = 0.3
 LEAST_WEIGHT = 0.05
 # The gain in held-out average precision for which a default is given up.
-CLEAR_GAIN = 0.002
+CLEAR_GAIN, WARY_LOSS = 0.002, 0.05
 
 # One concept's (examples, columns) votes, the truth, and the examples' weights.
 Problem = tuple[Array, Array, Array]
@@ -81,8 +81,14 @@ def fused(concept: Concept, logits: Mapping[str, Array], music: Array | None = N
     return scores
 
 
-def fuse(trials: Mapping[str, Trial], *, fusion: str = "auto", weights: str = "auto") -> dict[str, Concept]:
-    """A concept for each trial. `fusion` is auto, either, sum or confident; `weights` is auto, ascent or equal."""
+def fuse(
+    trials: Mapping[str, Trial], *, fusion: str = "auto", weights: str = "auto", wary: bool = False
+) -> dict[str, Concept]:
+    """A concept for each trial. `fusion` is auto, either, sum or confident; `weights` is auto, ascent or equal.
+
+    Auto takes `either` unless `sum` measures better. If `wary`, it is the other way round: with no negatives from the
+    user's own video, a sense may have learnt the room and not the concept, so none can be trusted alone.
+    """
     calibrated = _calibrate_voters(trials)
     if fusion == "confident":
         return {name: replace(concept, fusion="confident") for name, concept in calibrated.items()}
@@ -91,7 +97,7 @@ def fuse(trials: Mapping[str, Trial], *, fusion: str = "auto", weights: str = "a
         return summed if fusion == "sum" else either
     free = [name for name, trial in trials.items() if len(trial.senses) > 1 and trial.shown_to_all_senses]
     gain = np.nansum([trials[name].precision(summed[name]) - trials[name].precision(either[name]) for name in free])
-    return either | {name: summed[name] for name in free if gain > CLEAR_GAIN * len(free)}
+    return either | {name: summed[name] for name in free if gain > (-WARY_LOSS if wary else CLEAR_GAIN) * len(free)}
 
 
 def _calibrate_voters(trials: Mapping[str, Trial]) -> dict[str, Concept]:
@@ -105,10 +111,10 @@ def _calibrate_voters(trials: Mapping[str, Trial]) -> dict[str, Concept]:
         }
         # Classifiers differ in scale. Measured from the usual negative, the usual positive comes to 1 at the most.
         levels = {name: np.nanmean(margins[truth == 0]) for name, (margins, truth, _) in problems.items()}
-        problems = {name: (margins - levels[name], *rest) for name, (margins, *rest) in problems.items()}
+        problems = {name: (margins - levels[name], t, w) for name, (margins, t, w) in problems.items()}
         margins, truth, _ = _pooled(problems)
         unit = max(np.nanmean(margins[truth == 1]), 2 * np.nanstd(margins[truth == 0]), 1e-9)
-        problems = {name: (margins / unit - 0.5, *rest) for name, (margins, *rest) in problems.items()}
+        problems = {name: (margins / unit - 0.5, t, w) for name, (margins, t, w) in problems.items()}
         for name, (slope, intercept) in _fit_curves(problems, slope=6.0).items():
             intercept -= slope * (levels[name] / unit + 0.5)
             voters[name][key] = replace(trials[name].voters[key], slope=float(slope / unit), intercept=float(intercept))

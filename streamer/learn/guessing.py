@@ -31,7 +31,7 @@ def guess_labels(examples: Examples, candidates: Mapping[str, Candidate], *, cau
     for features in views:
         features[np.isnan(features).any(axis=1)] = np.nan
     estimators = [Multiclass(candidate.classifier) for candidate in candidates.values()]
-    pieces = [examples.pieces[number] for number in used]
+    pieces = [examples.pieces[number] for number in used.tolist()]
     if cautious:
         groups, weights = np.array([p.row.group for p in pieces]), np.array([p.weight for p in pieces])
         fitted: CoTraining = CautiousCoTraining(estimators, background=NOTHING).fit(views, y, groups, weights)

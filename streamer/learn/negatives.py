@@ -16,7 +16,7 @@ from streamer.views.base import Mean, View
 
 BACKGROUND = SHIPPED / "background.npz"
 # The whole background weighs as much as this many labelled examples.
-BACKGROUND_WEIGHT = 60
+BACKGROUND_WEIGHT = 100
 BACKGROUND_GROUPS = 50
 # How much more often the background may look like a concept than the user's own negatives do.
 TOO_COMMON = 0.08

@@ -39,7 +39,7 @@ class Reader:
     def _clip(self, rows: Sequence[Row], with_words: bool) -> Clip:
         path = rows[0].path
         sidecar = subtitles_beside(path) if with_words else None
-        words = _Words(sidecar and tuple(read_subtitles(sidecar)), self.speech, self.runtime.offline)
+        words = _Words(read_subtitles(sidecar) if sidecar else None, self.speech, self.runtime.offline)
         variant = repr((words.cues, words.speech))
         return Clip(path, words, variant, "text", Needs(sound=bool(self.speech)), wanted_seconds(rows), rows[0].where)
 

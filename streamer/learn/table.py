@@ -33,7 +33,7 @@ def read_table(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each row's name, as in "labels.csv, row 7", and its filled cells by column. Times get a decimal point."""
     text = read_text(path)
     delimiter, place, columns = layout(path, text)
-    records = itertools.islice(_records(path, text, delimiter), place, None)
+    records = itertools.islice(_records(path, text, delimiter, strict=True), place, None)
     _, header = next(records)
     _check_columns(path, header, columns)
     for count, (where, cells) in enumerate(records):
@@ -70,10 +70,13 @@ def parse_time(text: str) -> float:
     return hours * 3600 + minutes * 60 + seconds
 
 
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    number = 0
+def _records(path: Path, text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[str, list[str]]]:
+    number, lines = (
+        0,
+        io.StringIO(re.sub(f'" +(?=[{delimiter}\n]|$)', '"', text)),
+    )  # no space may follow a closing quote
     try:
-        for number, cells in enumerate(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1):
+        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1):
             yield f"{path}, row {number}", [cell.strip() for cell in cells]
     except csv.Error as error:
         raise LabelsError(f"{path}, row {number + 1}: {error}; is a quote left open?") from None

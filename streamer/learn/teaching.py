@@ -54,18 +54,16 @@ def teach(
         progress.update()
         trials = try_voters(candidates, examples, concepts)
         _check_learnt(concepts, trials, rows, views)
+        wary = not any(p.role != "background" and p.row.complete and not p.row.present for p in examples.pieces)
         fusion = "sum" if recipe.fusion == "early" else recipe.fusion
-        learnt = fuse(trials, fusion=fusion, weights=recipe.weights)
+        learnt = fuse(trials, fusion=fusion, weights=recipe.weights, wary=wary)
         progress.update()
         if common := [name for name in concepts if too_common(trials[name], learnt[name])]:
             trials |= try_voters(candidates, without_background(examples, common), common)
-            learnt = fuse(trials, fusion=fusion, weights=recipe.weights)
+            learnt = fuse(trials, fusion=fusion, weights=recipe.weights, wary=wary)
         progress.update()
 
     music = music_in(examples, detector, MUSIC_PREFIX) if detector and listens else None
-    wary = not any(
-        piece.role != "background" and piece.row.complete and not piece.row.present for piece in examples.pieces
-    )
     notes = {}
     for name, trial in trials.items():
         concept = discount_music(name, learnt[name], trial, music)

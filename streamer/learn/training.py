@@ -57,7 +57,7 @@ def train(
     named = {name for row in teaching for name in (*row.present, *row.absent)}
     _check_concepts(teaching, new, named, model)
 
-    notes = {}
+    notes: dict[str, Any] = {}
     with open_reader(speech=speech, offline=offline, cluster=cluster) as reader:
         if corrected := sorted(named & model.concepts.keys()):
             model, notes = correct(model, teaching, corrected, reader)
