@@ -1,5 +1,6 @@
 """JPEG stills of a picture, and of chosen seconds of a file."""
 
+import contextlib
 from collections import deque
 from collections.abc import Collection, Iterator
 from fractions import Fraction
@@ -7,12 +8,13 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from streamer.errors import SourceError
 from streamer.media.clock import clock_for
 from streamer.media.decoder import Decoder
 from streamer.media.files import FileSource
-from streamer.media.picture import Picture
+from streamer.media.picture import WHOLE, Picture
 from streamer.media.reading import Reading
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.timeline import Timeline
@@ -29,8 +31,23 @@ def jpeg(picture: Picture, side: int) -> bytes:
     encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuvj420p"
     encoder.time_base, encoder.thread_count = Fraction(1), 1
     encoder.qmin = encoder.qmax = QUANTISER
-    frame = av.VideoFrame.from_ndarray(picture.rgb(width, height), format="rgb24")
+    frame = VideoReformatter().reformat(
+        _scaled(picture, width, height),
+        format="yuvj420p",
+        dst_colorspace=Colorspace.ITU601,
+        dst_color_range="JPEG",
+        threads=1,
+    )
+    frame.pts = None
     return b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None)))
+
+
+def _scaled(picture: Picture, width: int, height: int) -> av.VideoFrame:
+    if not picture.turns and not picture.ignored and picture.region == WHOLE:
+        # FFmpeg's scaler is several times as fast at these sizes, but refuses some colour spaces.
+        with contextlib.suppress(av.FFmpegError):
+            return VideoReformatter().reformat(picture.frame, width, height, "rgb24", threads=1)
+    return av.VideoFrame.from_ndarray(picture.rgb(width, height), format="rgb24")
 
 
 def stills_of(path: Path, seconds: Collection[int], side: int) -> Iterator[tuple[int, bytes]]:

@@ -78,6 +78,15 @@ def test_a_log_finds_its_video_and_not_another_of_the_same_name(tmp_path, monkey
 
 
 @pytest.mark.parametrize(
+    "rows", ["source,start,end,dog\na,0,1.5,0.5\n", "\ufeffSource; Start;End;Dog\r\n \r\na;0;1,5;0,5"]
+)
+def test_scores_are_read_as_written_and_as_a_spreadsheet_saves_them(tmp_path, rows):
+    (tmp_path / "scores.csv").write_bytes(rows.encode())
+    add_scores([recording := Recording("a")], tmp_path / "scores.csv")
+    assert curve(recording, "dog") == [125, 125]
+
+
+@pytest.mark.parametrize(
     ("rows", "cause"),
     [
         ("path,labels\n", "line 1.*does not begin with source,start,end"),

@@ -1,6 +1,8 @@
 """Clicks through reports in Chromium."""
 
+import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -219,3 +221,16 @@ def test_wrong_calls_name_the_cause_and_write_nothing(tmp_path, arguments, statu
     result = cli("report", *arguments, cwd=tmp_path)
     assert result.returncode == status and cause in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == [before]
+
+
+def test_the_manuals_examples_run(general, base_clip, tmp_path):
+    (tmp_path / "videos").mkdir()
+    for place in "yard.mp4", "videos/gate.mp4":
+        ffmpeg(f"-i '{base_clip}' -t 2 -c copy", tmp_path / place)
+    manual = (Path(__file__).parents[2] / "docs/pages.md").read_text(encoding="utf-8")
+    for line in manual.partition("## Reports\n\n```sh\n")[2].partition("```")[0].splitlines():
+        result = cli(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+    pages = {page.name: page.read_text(encoding="utf-8") for page in tmp_path.glob("*.html")}
+    assert pages.keys() == {"yard.report.html", "again.html", "logs.report.html"}
+    assert all('"curves":{"' in page and "data:image/jpeg" in page for page in pages.values())

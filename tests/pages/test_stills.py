@@ -1,8 +1,12 @@
+import dataclasses
+
 import av
 import pytest
 
 from streamer.media.decoder import Decoder
-from streamer.media.stills import stills_of
+from streamer.media.files import FileSource
+from streamer.media.second import Region
+from streamer.media.stills import PICTURES, jpeg, stills_of
 from tests.pages.support import RAMP, pixels, time_shown
 from tests.support import ffmpeg
 
@@ -50,3 +54,23 @@ def test_stills_are_upright_and_never_enlarged(tmp_path):
             packet.stream = track
             turned.mux(packet)
     assert pixels(dict(stills_of(tmp_path / "turned.mp4", {0}, 32))[0]).shape == (32, 24, 3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-pix_fmt yuv420p",
+        "-vf scale=out_color_matrix=bt709 -colorspace bt709 -pix_fmt yuv420p",
+        "-pix_fmt yuvj422p",
+        "-pix_fmt yuv420p -bsf:v h264_metadata=matrix_coefficients=8",
+        "-pix_fmt yuv420p10le",
+        "-vf setfield=tff,setsar=2 -flags +ildct -pix_fmt yuv420p",
+    ],
+)
+def test_colours_are_true_and_ignored_regions_stay_hidden(tmp_path, options):
+    video = ffmpeg(f"-f lavfi -i color=0xd04020:s=64x48:d=1,format=rgb24 {options}", tmp_path / "a.mkv")
+    (second,) = FileSource(video).read(PICTURES)
+    half_hidden = pixels(jpeg(dataclasses.replace(second.picture, ignored=(Region(0.5, 0, 1, 1),)), 64))
+    for shown in pixels(jpeg(second.picture, 64))[8, -8], half_hidden[8, 8]:
+        assert shown.tolist() == pytest.approx([0xD0, 0x40, 0x20], abs=6)
+    assert half_hidden[8, -8].tolist() == pytest.approx([128] * 3, abs=6)

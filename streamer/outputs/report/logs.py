@@ -1,14 +1,17 @@
 """Reads recordings back from event logs and from a file of scores."""
 
 import csv
+import itertools
 import json
 import logging
+import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streamer.errors import StreamerError
 from streamer.media.stills import lasts
+from streamer.names import slug
 from streamer.outputs.archive import SCORES_SUFFIX
 from streamer.outputs.log import read_log
 from streamer.outputs.report.recording import Recording
@@ -58,17 +61,18 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
     by_cell = {text_cell(recording.name): recording for recording in recordings}
     matched = False
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as lines:
-        rows = csv.reader(lines)
+        top = lines.readline()  # a spreadsheet may have changed the separator, and the decimal mark with it
+        rows = csv.reader(itertools.chain([top], lines), delimiter=max(",;\t", key=top.count), skipinitialspace=True)
         try:
-            header = next(rows, [])
+            header = [slug(cell) for cell in next(rows, [])]
             if header[:3] != ["source", "start", "end"]:
                 raise ValueError("it does not begin with source,start,end")
-            for source, start, end, *cells in filter(any, rows):
+            for source, *cells in filter(None, rows):
                 if source in by_cell:
-                    scores = {name: float(cell) for name, cell in zip(header[3:], cells, strict=True) if cell}
-                    by_cell[source].write(
-                        {"type": "scores", "start": float(start), "end": float(end), "scores": scores}
-                    )
+                    filled = ((name, cell) for name, cell in zip(header[1:], cells, strict=True) if cell)
+                    scores = {name: float(cell.replace(",", ".")) for name, cell in filled}
+                    start, end = scores.pop("start", math.nan), scores.pop("end", math.nan)
+                    by_cell[source].write({"type": "scores", "start": start, "end": end, "scores": scores})
                     matched = True
         except (ValueError, csv.Error) as error:
             raise StreamerError(

@@ -1,6 +1,7 @@
 """Writes recordings as a report that needs no server."""
 
 import base64
+import mimetypes
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,7 +41,8 @@ def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
     }
     if path and is_playable(path):
         if embed and path.stat().st_size <= LARGEST_EMBEDDED:
-            source["embedded"] = base64.b64encode(path.read_bytes()).decode()
+            content = base64.b64encode(path.read_bytes()).decode()
+            source["embedded"] = {"type": mimetypes.guess_type(path.name)[0] or "", "content": content}
         else:
             source["media"] = _link(path.resolve(), output.resolve().parent)
     return source

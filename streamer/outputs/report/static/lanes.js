@@ -5,6 +5,7 @@ import { paintLane, ticks } from "plot.js";
 import { clamp, count, hueOf } from "text.js";
 
 const SHORTEST_VIEW = 10;
+const FEWEST_LANES = 2;
 const DRAG_PIXELS = 5;
 
 export class Lanes {
@@ -95,8 +96,9 @@ export class Lanes {
     const moments = [...recording.doubtful, ...labels].map((moment) => moment.concept);
     const notable = [...new Set([...[...recording.eventsOf.keys()].sort(), ...moments.sort()])];
     const quiet = recording.concepts.filter((concept) => !notable.includes(concept));
-    this.concepts = this.#showQuiet || !notable.length ? [...notable, ...quiet] : notable;
-    this.quiet.hidden = !quiet.length || !notable.length;
+    if (!notable.length) notable.push(...quiet.splice(0, FEWEST_LANES));
+    this.concepts = this.#showQuiet ? [...notable, ...quiet] : notable;
+    this.quiet.hidden = !quiet.length;
     setText(this.quiet, `${this.#showQuiet ? "Hide" : "Show"} ${count(quiet.length, "quiet concept")}`);
 
     sync(this.plots, this.concepts, String, (concept) => ({ node: h("canvas.hued", { "--hue": hueOf(concept) }) }));

@@ -25,7 +25,8 @@ export class Stage {
     this.node = h("div.stage", {}, this.screen, this.note);
 
     this.recording = recording;
-    if (recording.embedded) this.#play(new Blob([bytesOf(recording.embedded)]));
+    const { embedded } = recording;
+    if (embedded) this.#play(new Blob([bytesOf(embedded.content)], { type: embedded.type }));
     else if (recording.media) this.#play(recording.media);
     else if (recording.teachable && !recording.live && recording.duration > 1) this.#failed();
   }
