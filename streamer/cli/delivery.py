@@ -134,7 +134,7 @@ class Delivery:
                 raise UsageError("--overlay takes one file; for streams and devices, use --clips")
             if self.overlay.exists() and files[0].exists() and self.overlay.samefile(files[0]):
                 raise UsageError(f"--overlay {self.overlay} would overwrite its input")
-            _check_writable(self.overlay.parent)
+            check_writable(self.overlay.parent)
             yield Overlay(self.overlay, self._font, stop)
         if self._clips:
             from streamer.outputs.clip_folder import ClipFolder
@@ -142,13 +142,13 @@ class Delivery:
 
             if self._cap and not live:
                 raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
-            _check_writable(self._clips)
+            check_writable(self._clips)
             folder, names = ClipFolder(self._clips, self._cap), set(map(str, files))
             yield FileClips(folder, names, stop)
             yield LiveClips(folder, names, self.recent)
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     """Fail before the analysis, and not after it."""
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):

@@ -69,13 +69,13 @@ def _task_rows(task: Any, folder: Path) -> Iterator[Cells]:
 def _spans(result: Any, data: Any) -> Iterator[tuple[list[str], float, float]]:
     value = result["value"]
     if value.get("labels") and "start" in value:
-        yield value["labels"], value["start"], value["end"]
+        yield value["labels"], float(value["start"]), float(value["end"])
     elif value.get("timelinelabels"):
         if "frame_rate" not in data:
             raise ValueError("its regions are in frames; add 'frame_rate', the Video tag's frameRate, to its data")
         rate = float(data["frame_rate"])
         for frames in value["ranges"]:
-            yield value["timelinelabels"], (frames["start"] - 1) / rate, frames["end"] / rate
+            yield value["timelinelabels"], (float(frames["start"]) - 1) / rate, float(frames["end"]) / rate
 
 
 def _media_path(data: Any, folder: Path) -> str:

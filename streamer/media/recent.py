@@ -165,7 +165,9 @@ class Recent:
     def _begin_clip(self, path: Path, start: float) -> None:
         if (found := self.cut(start, math.inf)) is None:
             raise StreamerError(f"{path}: not written, as nothing was recorded at that time")
-        self._clips[path] = Clip(path, found.tracks, found.start, math.inf, lead_in=found.lead_in)
+        # Sound need not wait for a connection's first key frame.
+        start = start if any(track.kind == "audio" for track in found.tracks) else found.start
+        self._clips[path] = Clip(path, found.tracks, start, math.inf, lead_in=found.lead_in)
 
     def _end_clip(self, path: Path, end: float, saved: Callable[[Path], None]) -> None:
         if clip := self._clips.pop(path, None):

@@ -78,7 +78,7 @@ class LiveClips(Sink):
             self._runs[source], settings = record["run"], record["settings"]
             self._recents[source] = self._recent(source, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS)
         elif record["type"] == "summary" and record["events"] and not self._recents[source].tapped:
-            raise StreamerError(f"{source}: clips cannot be cut from a download or a piped MP4; save it as a file")
+            raise StreamerError(f"{source}: clips need a stream or a file's path; save it as a file, and name that")
         elif record["type"] == "start" and self._recents[source].tapped:
             self._begin(record, 1, record["start"])
         elif record["type"] == "end":

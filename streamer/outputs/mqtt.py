@@ -19,7 +19,7 @@ from streamer.outputs.outbox import LONGEST_RETRY, Outbox, Unreachable
 
 KEEPALIVE = 20
 ACKNOWLEDGEMENT_TIMEOUT = 3.0
-FAREWELL_TIMEOUT = 0.3
+HURRIED_FAREWELL = 0.3
 # An archive would otherwise leave a device in Home Assistant for each of its files.
 FILES = "files"
 
@@ -50,10 +50,13 @@ class Mqtt(Outbox):
 
     def close(self) -> None:
         super().close()
-        farewells = [link.close() for link in self._links.values()]
-        deadline = time.monotonic() + FAREWELL_TIMEOUT
-        for farewell in farewells:
-            farewell.wait(max(deadline - time.monotonic(), 0))
+        deadline = time.monotonic() + (HURRIED_FAREWELL if self._stop.is_set() else ACKNOWLEDGEMENT_TIMEOUT)
+        farewells = [(link, link.sign_off()) for link in self._links.values()]
+        for link, farewell in farewells:
+            # Hanging up on a broker that is still answering can make it discard what it has not yet read.
+            if farewell is not None:
+                farewell.wait_for_publish(max(deadline - time.monotonic(), 0.001))
+            link.close()
 
     def _device_name(self, record: Record) -> str:
         return record["source"] if record["source"] in self._cameras else FILES
@@ -71,7 +74,7 @@ class _Link:
         self._unacknowledged: Any = None
         self._trouble = "no answer"
         self._lock = threading.Lock()
-        self._disconnected = threading.Event()
+        self._connected = threading.Event()
         # A camera's restarted run replaces its old connection, whose will would otherwise come late and overrule it.
         identity = os.urandom(4).hex() if device.name == FILES else digest(device.topic(""))
         self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2, client_id=f"streamer{identity}")
@@ -82,7 +85,7 @@ class _Link:
         client.will_set(device.topic("availability"), "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, round(LONGEST_RETRY))
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
-        client.on_message, client.on_disconnect = self._on_state, lambda *_: self._disconnected.set()
+        client.on_message, client.on_disconnect = self._on_state, lambda *_: self._connected.clear()
         client.connect_async(address.host, address.port, KEEPALIVE)
         client.loop_start()
 
@@ -101,7 +104,8 @@ class _Link:
                 self._open.pop((record["source"], record["id"]), None)
             elif kind == "status":
                 self._available = record["connected"]
-                self._client.publish(self._device.topic("status"), to_line(record).rstrip())
+                if self._connected.is_set():
+                    self._client.publish(self._device.topic("status"), to_line(record).rstrip())
             elif kind in ("error", "summary") and self._device.name != FILES:
                 self._available = False
             else:
@@ -109,26 +113,29 @@ class _Link:
             self._publish_states()
 
     def deliver(self, record: Record) -> None:
-        # Once the client has a message, it sends it again by itself after each reconnection.
-        if self._unacknowledged is None:
-            self._unacknowledged = self._client.publish(self._device.topic("events"), to_line(record).rstrip(), qos=1)
-            self._unacknowledged.rc = 0  # "not connected" only means that it is queued
-        self._unacknowledged.wait_for_publish(ACKNOWLEDGEMENT_TIMEOUT)
-        if not self._unacknowledged.is_published():
+        if self._unacknowledged is None and self._connected.wait(ACKNOWLEDGEMENT_TIMEOUT):
+            self._unacknowledged = self._publish_surely("events", to_line(record).rstrip(), retain=False)
+        if self._unacknowledged is not None:
+            self._unacknowledged.wait_for_publish(ACKNOWLEDGEMENT_TIMEOUT)
+        if self._unacknowledged is None or not self._unacknowledged.is_published():
             raise Unreachable(self._trouble)
         self._unacknowledged = None
 
-    def close(self) -> threading.Event:
-        """Say goodbye. The event is set once that has been sent."""
+    def sign_off(self) -> Any:
+        """Publish the last states. Returns the last message, or None if the broker is away."""
         with self._lock:
             self._open, self._available = {}, False
             self._publish_states()
-        if self._client.is_connected():
-            self._disconnected.clear()
-        else:
-            self._disconnected.set()
+        return self._publish_surely("availability", "offline", retain=True) if self._connected.is_set() else None
+
+    def close(self) -> None:
         self._client.disconnect()
-        return self._disconnected
+
+    def _publish_surely(self, leaf: str, payload: str, *, retain: bool) -> Any:
+        """The client sends such a message again after each reconnection, until it is acknowledged."""
+        message = self._client.publish(self._device.topic(leaf), payload, qos=1, retain=retain)
+        message.rc = 0  # "not connected" only means that it is queued, but would make waiting for it fail
+        return message
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure:
@@ -136,6 +143,7 @@ class _Link:
             return
         self._trouble = "the connection was lost"
         with self._lock:
+            self._connected.set()
             self._published.clear()  # the broker may have forgotten them
             self._introduce()
             self._publish_states()
@@ -151,13 +159,13 @@ class _Link:
                 self._client.publish(message.topic, "None", retain=True)
 
     def _introduce(self) -> None:
-        if self._concepts and self._client.is_connected():
+        if self._concepts and self._connected.is_set():
             for topic, config in self._device.discovery(self._concepts).items():
                 self._client.publish(topic, config, retain=True)
             self._client.subscribe(self._device.topic("+/state"))
 
     def _publish_states(self) -> None:
-        if not self._client.is_connected():
+        if not self._connected.is_set():
             return
         active = set(self._open.values())
         states = {self._device.state_topic(name): "ON" if name in active else "OFF" for name in self._concepts}

@@ -78,9 +78,7 @@ class Outbox(Sink):
         self._retry_now.set()
         with self._changed:
             began = self._delivered_at = time.monotonic()
-            while self._waiting and time.monotonic() < (
-                began + HURRIED_PATIENCE if self._stop.is_set() else self._delivered_at + PATIENCE
-            ):
+            while self._waiting and time.monotonic() < self._deadline(began):
                 self._changed.wait(0.05)
             self._dropped += self._waiting
             self._queue.clear()
@@ -88,6 +86,11 @@ class Outbox(Sink):
             self._changed.notify_all()
         if self._dropped:
             log.warning("%s: %d records were not delivered", self._receiver, self._dropped)
+
+    def _deadline(self, began: float) -> float:
+        if self._stop.is_set():
+            return began if self._down else began + HURRIED_PATIENCE
+        return self._delivered_at + PATIENCE
 
     @property
     def _waiting(self) -> int:

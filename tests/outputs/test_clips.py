@@ -60,7 +60,7 @@ def cut(source, events, folder, stop=None):
     return sending.failed, sorted(folder.iterdir())
 
 
-def stream(source, folder, script, *, cap=None, connections=1):
+def stream(source, folder, script, *, cap=None, connections=1, video_from=0):
     """Play a file into the taps as a camera would, and send each record of `script` at its time."""
     sending, script = delivery(folder, cap), list(script)
     with sending.open(files=[], live=True, stop=threading.Event()):
@@ -75,7 +75,8 @@ def stream(source, folder, script, *, cap=None, connections=1):
                 for packet in packets:
                     shift = round(connection * 15 / packet.time_base)
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                    give(packet)
+                    if packet.stream is streams.audio or packet.pts * packet.time_base >= video_from:
+                        give(packet)
                     while script and script[0][0] <= packet.dts * packet.time_base:
                         settle(recent)
                         step = script.pop(0)[1]
@@ -166,6 +167,21 @@ def test_an_event_may_end_after_its_camera_has_reconnected(video, tmp_path):
     car, dog = sorted(stream(video, tmp_path, script, connections=2), key=lambda clip: "dog" in clip.name)
     assert_shows(car, 8, 12)
     assert_shows(dog, 1, 7)
+
+
+def test_sound_is_kept_from_before_the_first_key_frame(video, tmp_path):
+    script = [(8, start("porch", 1, "dog", 4.0)), (13, end("porch", 1, "dog", 4.0, 11.0))]
+    (clip,) = stream(video, tmp_path, script, video_from=7)
+    assert (beep_time(clip), ramp_times(clip)[0]) == pytest.approx((BEEP - 4, 9), abs=0.2)
+
+
+def test_a_source_that_gives_no_packets_says_so(tmp_path, caplog):
+    sending = delivery(tmp_path)
+    with sending.open(files=[], live=True, stop=threading.Event()):
+        for record in log_of("-", [("dog", 1.0, 5.0)]):
+            sending.send(record | {"events": 1})
+    assert sending.failed
+    assert "save it as a file" in caplog.text
 
 
 def still_open(until):

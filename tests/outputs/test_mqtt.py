@@ -15,8 +15,8 @@ from tests.support import eventually, free_port, program
 
 
 @pytest.fixture(autouse=True)
-def impatient(monkeypatch):
-    monkeypatch.setattr(mqtt, "ACKNOWLEDGEMENT_TIMEOUT", 0.1)
+def timeouts(monkeypatch):
+    monkeypatch.setattr(mqtt, "ACKNOWLEDGEMENT_TIMEOUT", 0.5)
     monkeypatch.setattr(outbox, "PATIENCE", 60)
 
 
