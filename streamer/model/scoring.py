@@ -2,8 +2,9 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from streamer.media.second import Region, Second
 from streamer.model.closeup import closeup_of, subject_of
@@ -58,12 +59,12 @@ class Scoring:
     ) -> None:
         self._describe, self._moving = describe, moving
         self._tracks = [(model, Track(model, describe)) for model in models]
-        self._closeups: dict[str, Track] = {}
+        self._closeups: dict[str, Callable[[], dict[str, Array]]] = {}
         self._closeup_tracks: list[Track] = []
         for model in models if describe_closeup else ():
             if describe_closeup and (narrowed := closeup_of(model, moving)):
                 self._closeup_tracks.append(track := Track(narrowed, describe_closeup))
-                self._closeups |= dict.fromkeys(narrowed.concepts, track)
+                self._closeups |= {name: partial(track.votes, concept) for name, concept in narrowed.concepts.items()}
         self._recent: deque[tuple[float, float, Array | None]] = deque(maxlen=WINDOW)
         self._count = 0
 
@@ -96,7 +97,7 @@ class Scoring:
             music = float(model.music.fuse(track.votes(model.music))[0]) if model.music else 0.0
             for name, concept in model.concepts.items():
                 score = _score(concept, track.votes(concept), music)
-                if region and name in self._closeups and (near := self._closeups[name].votes(concept)):
+                if region and name in self._closeups and (near := self._closeups[name]()):
                     score = self._with_closeup(name, score, near, region, music)
                 elif name in self._moving and (movement is None or not movement[0, 0]):
                     score = Score(0.0, concept, {})
