@@ -81,5 +81,5 @@ def _count_nearest(closeness: Array, nearest: int, cells: Array, counts: Array) 
                     place -= 1
                 best[place], words[place] = value, word
                 bar = best[-1]
-        for word in words:
-            counts[cells[row], word] += 1
+        for chosen in words:
+            counts[cells[row], chosen] += 1

@@ -1,0 +1,171 @@
+"""Gradient descent in NumPy, for the small sound network and for linear heads with many examples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+from tqdm import trange
+
+from streamer.parts import Array
+from streamer.views.convolution import CONTEXT, FRAMES, Layer
+
+SHAPES = [(4, 16, 2), (3, 40, 2), (3, 80, 2), (3, 112, 2), (3, 192, 1)]  # size, outputs, stride
+PARTS, PART = 6, 4  # a step's scenes come in parts that fit the processor's cache
+IMITATION = 2.0
+RARE = -3.0
+WARM_UP = 30
+
+
+class Optimiser:
+    """AdamW, with a rate that warms up and then falls to nothing. The `hidden` matrices take Muon's steps instead."""
+
+    def __init__(self, arrays: Sequence[Array], steps: int, rate: float, decay: float, hidden: Sequence[int] = ()):
+        self._arrays, self._steps, self._rate, self._decay, self._hidden = arrays, steps, rate, decay, hidden
+        self._moments = [(np.zeros_like(array), np.zeros_like(array)) for array in arrays]
+
+    def step(self, number: int, gradients: Sequence[Array]) -> None:
+        rate = self._rate * min((number + 1) / WARM_UP, 1 - number / self._steps)
+        for index, (array, gradient) in enumerate(zip(self._arrays, gradients, strict=True)):
+            mean, square = self._moments[index]
+            mean += 0.1 * (gradient - mean)
+            if array.ndim > 1:
+                array *= 1 - rate * self._decay
+            if index in self._hidden:
+                array -= rate * 0.2 * len(array) ** 0.5 * _orthogonalised(0.9 * mean + 0.1 * gradient)
+            else:
+                square += 0.01 * (gradient * gradient - square)
+                array -= rate * mean / (np.sqrt(square) + 1e-8)
+
+
+def _orthogonalised(matrix: Array) -> Array:
+    """A tall matrix with its singular values brought near 1, by Newton-Schulz steps (Jordan and others, 2024)."""
+    matrix = matrix / (np.linalg.norm(matrix) + 1e-12)
+    for _ in range(5):
+        gram = matrix.T @ matrix
+        matrix = 3.4445 * matrix + matrix @ (2.0315 * gram @ gram - 4.775 * gram)
+    return matrix
+
+
+@dataclass(frozen=True)
+class Head:
+    """A linear map from features to one margin per column."""
+
+    weights: Array
+    bias: Array
+
+    @classmethod
+    def blank(cls, inputs: int, outputs: int, bias: float) -> "Head":
+        return cls(np.zeros((inputs, outputs), np.float32), np.full(outputs, bias, np.float32))
+
+    def __call__(self, features: Array) -> Array:
+        return features @ self.weights + self.bias
+
+    def logistic_errors(self, features: Array, truth: Array) -> Array:
+        return np.nan_to_num(expit(self(features)) - truth)
+
+
+def _linear_gradients(inputs: Array, errors: Array) -> list[Array]:
+    errors = errors.reshape(-1, errors.shape[-1])
+    return [inputs.reshape(len(errors), -1).T @ errors, np.ones(len(errors), np.float32) @ errors]
+
+
+def fit_head(features: Array, truth: Array, random: Generator, *, passes: int = 8, batch: int = 256) -> Head:
+    """Logistic regression for all concepts at once. NaN in `truth` is unknown."""
+    centre, spread = features.mean(axis=0), features.std(axis=0)
+    spread += 0.3 * spread.mean()
+    head, steps = Head.blank(features.shape[1], truth.shape[1], RARE), len(features) * passes // batch
+    optimiser = Optimiser([head.weights, head.bias], steps, rate=2e-3, decay=1.0)
+    for number in range(steps):
+        chosen = random.integers(len(features), size=batch)
+        points = (features[chosen] - centre) / spread
+        optimiser.step(number, _linear_gradients(points, head.logistic_errors(points, truth[chosen]) / batch))
+    return Head(head.weights / spread[:, None], head(-centre / spread))
+
+
+@dataclass(frozen=True)
+class Lessons:
+    spectra: Array
+    """Uint8 (scenes, frames, bands)."""
+    truth: Array
+    """(scenes, windows, concepts)"""
+    teacher: Array
+    """(scenes, seconds, values): what the network is to imitate."""
+
+
+class Student:
+    """The network of the `Convolution` view. It learns the concepts, and to predict a teacher's embedding."""
+
+    def __init__(self, concepts: int, teacher_values: int, random: Generator) -> None:
+        self.layers: list[Layer] = []
+        inputs = 1
+        for size, outputs, stride in SHAPES:
+            weights = random.standard_normal((size, size, inputs, outputs), np.float32) * (2 / inputs) ** 0.5 / size
+            if not self.layers:  # contrast says more than level, and is fainter
+                weights = 4 * (weights - 0.8 * weights.mean(axis=(0, 1)))
+            self.layers.append(Layer(weights, np.zeros(outputs, np.float32), stride))
+            inputs = outputs
+        self.head, self.mimic = Head.blank(inputs, concepts, RARE), Head.blank(inputs, teacher_values, 0.0)
+        self._random = random
+
+    def parameters(self) -> list[Array]:
+        parts: list[Layer | Head] = [*self.layers, self.head, self.mimic]
+        return [array for part in parts for array in (part.weights.reshape(-1, len(part.bias)), part.bias)]
+
+    def learn(self, lessons: Lessons, scenes: Array, steps: int, rate: float) -> None:
+        """Go on training, on the lessons that `scenes` numbers."""
+        optimiser = Optimiser(self.parameters(), steps, rate, decay=0.1, hidden=range(2, 2 * len(self.layers), 2))
+        for number in trange(steps, desc="sound network", disable=None):
+            parts = [
+                self.gradients(self._varied(lessons.spectra[some]), lessons.truth[some], lessons.teacher[some])
+                for some in self._random.choice(scenes, (PARTS, PART))
+            ]
+            optimiser.step(number, [sum(same) / PARTS for same in zip(*parts, strict=True)])
+
+    def gradients(self, spectra: Array, truth: Array, teacher: Array) -> list[Array]:
+        """Of the mean logistic loss per window, plus IMITATION times the mean squared error per second."""
+        maps, trace = np.pad(spectra, ((0, 0), (CONTEXT, 0), (0, 0)))[..., None], []
+        for layer in self.layers:
+            inputs, patches = maps, layer.patches(maps)
+            maps = layer.respond(patches)
+            trace.append((layer, inputs, patches, maps))
+        count, length, width = len(spectra), spectra.shape[1] // FRAMES, maps.shape[-1]
+        seconds = maps.reshape(count, length, -1, width).mean(axis=2)
+        span = length - truth.shape[1] + 1
+        averaging = sum(np.eye(truth.shape[1], length, offset, np.float32) for offset in range(span)) / span
+        windows = averaging @ seconds
+
+        wrong = self.head.logistic_errors(windows, truth) / (count * truth.shape[1])
+        unlike = (self.mimic(seconds) - teacher) * (2 * IMITATION / (count * length))
+        gradients = [*_linear_gradients(windows, wrong), *_linear_gradients(seconds, unlike)]
+        errors = averaging.T @ (wrong @ self.head.weights.T) + unlike @ self.mimic.weights.T
+        repeats = maps.shape[1] // length
+        errors = np.repeat(errors / repeats, repeats, axis=1)[:, :, None]
+        for layer, inputs, patches, outputs in reversed(trace):
+            errors = errors * (outputs > 0)
+            gradients = _linear_gradients(patches, errors) + gradients
+            if layer is not self.layers[0]:
+                errors = _passed_back(layer, errors, np.zeros_like(inputs))
+        return gradients
+
+    def _varied(self, spectra: Array) -> Array:
+        """From 0 to 1, shifted by a band or two, and often with some bands muffled."""
+        bands = spectra.shape[-1]
+        shifts = self._random.integers(-2, 3, len(spectra))
+        varied = np.stack(
+            [one.take(np.arange(bands) + by, 1, mode="clip") for one, by in zip(spectra, shifts, strict=True)]
+        )
+        for one in varied:
+            if self._random.random() < 0.5:
+                one[:, self._random.integers(bands) :][:, : self._random.integers(8)] //= 2
+        return varied * np.float32(1 / 255)
+
+
+def _passed_back(layer: Layer, errors: Array, total: Array) -> Array:
+    """Add to `total` the error at each input of `layer`."""
+    count, times, bands, outputs = errors.shape
+    for time, band in np.ndindex(layer.weights.shape[:2]):
+        reached = total[:, time :: layer.stride, band :: layer.stride][:, :times, :bands]
+        reached += (errors.reshape(-1, outputs) @ layer.weights[time, band].T).reshape(count, times, bands, -1)
+    return total

@@ -1,0 +1,148 @@
+"""The real sound that `general` learns from, what can be heard in it, and which of it is held out.
+
+The data sets name one sound a clip. YAMNet marks what else is there, such as talk behind a bark, and is the only
+source of labels for the soundtracks of videos. Annotating with `general` never runs it.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+
+import numpy as np
+
+from streamer.learn.labels import Row, read_labels
+from streamer.media.files import FileSource
+from streamer.media.second import SAMPLE_RATE, Needs, Second
+from streamer.networks.yamnet import YamnetFile, open_yamnet
+from streamer.parts import Array
+from streamer.views.yamnet import HOP, PATCH, USUAL_PEAK
+from tools.data import DATA
+
+TICK = SAMPLE_RATE // 10
+# Ordered so that a mixture of sounds has the greatest of its parts' states.
+ABSENT, UNSURE, PRESENT = range(3)
+
+
+@dataclass(frozen=True)
+class Heard:
+    labels: tuple[str, ...]
+    """The data sets' names for it."""
+    classes: tuple[str, ...]
+    """YAMNet's names for it."""
+    doubt: float = 0.3
+    """Above this score from YAMNet, it is not taken to be absent."""
+    certainty: float = np.inf
+    """Above this score, it is taken to be present."""
+    ticks: int = 10
+    """How much of it makes a window a positive example."""
+
+
+HEARD = {
+    "baby_cry": Heard(("baby_cry",), ("Baby cry, infant cry",), ticks=5),
+    "beach": Heard(("sea_waves",), ("Waves, surf",), doubt=0.6),
+    "car": Heard(("engine_idling", "engine"), ("Car", "Motor vehicle (road)"), doubt=0.4),
+    "horn": Heard(("car_horn",), ("Vehicle horn, car horn, honking",), ticks=3),
+    "cat": Heard(("cat",), ("Meow",), doubt=0.6, ticks=3),
+    "dog": Heard(("dog_bark",), ("Dog", "Bark"), doubt=0.5, ticks=2),
+    "kids": Heard(
+        ("children_playing",), ("Child speech, kid speaking", "Children playing", "Children shouting"), 0.15, 0.5
+    ),
+    "music": Heard(("music", "street_music"), ("Music",), 0.15, 0.8),
+    "siren": Heard(("siren",), ("Siren",), doubt=0.5),
+    "speech": Heard(("speech",), ("Speech",), 0.2, 0.85),
+}
+# Labels that neither show a concept nor rule it out.
+RELATED = {
+    "baby_cry": "kids",
+    "baby_crawling": "kids",
+    "car_horn": "car",
+    "children_playing": "speech",
+    "band_marching": "music",
+    "playing_trombone": "music",
+}
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Array
+    states: Array
+    """Uint8 (ticks, concepts), in the order of HEARD."""
+    label: str
+    group: str
+    soundtrack: bool = False
+
+
+def rows(data_set: str, *, held_out: bool) -> list[Row]:
+    """The rows of esc10, sounds, ucf10 or everyday that are, or are not, kept from training."""
+    every = sorted(read_labels(DATA / data_set / "labels.csv"), key=lambda row: row.path)
+    if data_set == "everyday":
+        classes = [list(clips) for _, clips in groupby(every, lambda row: row.path.parent)]
+        return [row for clips in classes for row in (clips[3:] if held_out else clips[:3])]
+    if data_set == "ucf10":
+        return [row for row in every if (row.split == "test") == held_out]
+    return [row for row in every if _is_held_out(group_of(row)) == held_out]
+
+
+def group_of(row: Row) -> str:
+    """The recording that a clip was cut from. Both sound sets draw on Freesound, and number its files alike."""
+    return f"fs{row.group}" if row.path.parents[1].name == "esc10" else row.group
+
+
+def _is_held_out(group: str) -> bool:
+    """The fifth fold of esc10, and a quarter of the other recordings."""
+    if group in _esc10_folds():
+        return _esc10_folds()[group] == "5"
+    return hashlib.sha256(group.encode()).digest()[0] % 4 == 0
+
+
+@cache
+def _esc10_folds() -> dict[str, str]:
+    return {group_of(row): row.fold for row in read_labels(DATA / "esc10/labels.csv")}
+
+
+def read_samples(row: Row) -> Array:
+    seconds = [one for one in FileSource(row.path).read(Needs(sound=True)) if isinstance(one, Second)]
+    return np.concatenate([np.empty(0, np.float32), *(one.sound for one in seconds if one.sound is not None)])
+
+
+def read_recordings(*, held_out: bool) -> list[Recording]:
+    yamnet = open_yamnet(offline=False)
+    names = yamnet.class_names()
+    columns = [[names.index(name) for name in heard.classes] for heard in HEARD.values()]
+    recordings = []
+    for data_set in ("esc10", "sounds", "ucf10", "everyday"):
+        for row in rows(data_set, held_out=held_out):
+            samples = read_samples(row)
+            if (peak := np.abs(samples).max(initial=0)) < 1e-3:
+                continue
+            samples = np.pad(samples * (USUAL_PEAK / peak), (0, -len(samples) % TICK))
+            scores = _scores(yamnet, samples)
+            opinions = np.column_stack([scores[:, some].max(axis=1) for some in columns])
+            (label,) = row.present
+            soundtrack = data_set in ("ucf10", "everyday")
+            recordings.append(Recording(samples, _states(samples, label, opinions), label, group_of(row), soundtrack))
+    return recordings
+
+
+def _scores(yamnet: YamnetFile, samples: Array) -> Array:
+    """For each tick, the scores of the patch that is most nearly centred on it."""
+    padded = np.pad(samples, ((PATCH - HOP) // 2, PATCH))
+    scores = [yamnet.hear(padded[start : start + PATCH])[0] for start in range(0, len(samples), HOP)]
+    return np.repeat(scores, HOP // TICK, axis=0)[: len(samples) // TICK]
+
+
+def _states(samples: Array, label: str, opinions: Array) -> Array:
+    power = np.square(samples).reshape(-1, TICK).mean(axis=1) + 1e-12
+    decibels = 10 * np.log10(power / power.max())
+    own = np.select([decibels > -15, decibels > -40], [PRESENT, UNSURE], ABSENT)
+    states = np.zeros(opinions.shape, np.uint8)
+    for column, (concept, heard) in enumerate(HEARD.items()):
+        opinion = opinions[:, column]
+        states[:, column] = np.select([opinion > heard.certainty, opinion > heard.doubt], [PRESENT, UNSURE], ABSENT)
+        if label in heard.labels:
+            # In a clip of a distant dog, the loud parts need not be the barks.
+            states[:, column] = np.where((concept == "dog") & (opinion < 0.02), own.clip(max=UNSURE), own)
+        elif RELATED.get(label) == concept:
+            states[:, column] = states[:, column].clip(UNSURE)
+    return states
