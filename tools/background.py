@@ -1,6 +1,6 @@
 """Rebuild models/background.npz: features of ordinary pictures and sounds, which `train` uses as presumed negatives.
 
-It takes nothing from a test split, ucf10 or everyday, nor from the recordings behind esc10 and the photos behind captioned.
+It takes nothing from a test split, ucf10 or everyday, nor the recordings behind esc10 or the photos behind captioned.
 """
 
 import csv

@@ -14,12 +14,18 @@ from pathlib import Path
 
 import av
 import numpy as np
+from scipy.special import logit
 
 from streamer import evaluate, load_model, train
 from streamer.files import cache_folder
+from streamer.learn.cache import describe_files
+from streamer.learn.calibration import average_precision
+from streamer.learn.classifiers import Logistic
 from streamer.learn.labels import Row, concepts_of, read_labels
+from streamer.learn.replay import replay, views_to_replay
 from streamer.learn.spans import by_file
 from streamer.model.model import Model
+from streamer.views.base import Runtime
 from tools.data import DATA
 
 DRAWS = 10
@@ -146,6 +152,28 @@ def corrections() -> Results:
     yield "worst change elsewhere", "AP {:+.3f}, event recall {:+.3f}".format(*np.min(changes, axis=0))
 
 
+def cooccurrence() -> Results:
+    """Whether the other concepts' scores improve each one's, when they are combined on held-out frames."""
+    rows = read_labels(DATA / "frames")
+    teaching = [replace(row, text="") for row in rows if row.split != "test"]
+    held = set(sorted({row.group for row in teaching})[::3])
+    concepts = ["car", "food", "football", "kids", "person"]
+    narrowed = [replace(row, present={c: None for c in concepts if c in row.present}) for row in teaching]
+    model = train([row for row in narrowed if row.group not in held], views="picture_strong")
+
+    def scored(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
+        found = describe_files([row.path for row in rows], views_to_replay(model))
+        windows = [next(replay(model, row.path, one, Runtime()))[0] for row, one in zip(rows, found, strict=True)]
+        scores = np.array([[window.scores[name].probability for name in concepts] for window in windows])
+        return logit(scores.clip(1e-9, 1 - 1e-9)), np.array([[row.truth(c) for c in concepts] for row in rows], float)
+
+    logits, truth = scored([row for row in teaching if row.group in held])
+    tested, expected = scored([row for row in rows if row.split == "test"])
+    combined = np.column_stack([scorer.margins(tested) for scorer in Logistic().fit(logits, truth)])
+    for name, scores in (("each concept alone", tested), ("with the others", combined)):
+        yield name, f"mean AP {np.mean(list(map(average_precision, scores.T, expected.T))):.3f}"
+
+
 def speed() -> Results:
     """The whole command, with no features cached, on five clips of about five seconds for each of ten concepts."""
     teaching, _ = ucf10_splits()
@@ -176,7 +204,18 @@ def speed() -> Results:
 
 TESTS = {
     test.__name__: test
-    for test in (esc10, esc10_paper, weizmann, ucf10, ucf10_few, captioned, without_none, corrections, speed)
+    for test in (
+        esc10,
+        esc10_paper,
+        weizmann,
+        ucf10,
+        ucf10_few,
+        captioned,
+        without_none,
+        corrections,
+        cooccurrence,
+        speed,
+    )
 }
 
 

@@ -4,15 +4,17 @@ import hashlib
 import importlib.metadata
 import json
 import logging
+import threading
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from operator import or_
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -30,7 +32,7 @@ log = logging.getLogger(__name__)
 
 RELEASE = importlib.metadata.version("streamer-annotator")
 # Files that are being described ahead of the one that the caller waits for.
-AHEAD = 64
+AHEAD = 32
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,13 @@ def describe_files(
     with ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
         progress = stack.enter_context(tqdm(total=len(clips), desc="features", unit="file", disable=None, leave=False))
+        # Without this, Ctrl-C would wait for the threads to finish their files. Other executors end their own work.
+        abandoned = None if executor else threading.Event()
         jobs: list[_Job] = []
-        stack.callback(_cancel, jobs)
+        stack.callback(_cancel, jobs, abandoned)
+        submit = partial(pool.submit, _describe, runtime, abandoned)
         for number, clip in enumerate(clips, 1):
-            jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, runtime, pool))
+            jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, submit))
             while jobs and (len(jobs) > AHEAD or jobs[0].done() or number == len(clips)):
                 described = jobs[0].result()
                 del jobs[0]
@@ -98,7 +103,7 @@ def describe_files(
 class _Job:
     """One clip: what the cache has of it, and the work that is under way for the rest."""
 
-    def __init__(self, clip: Clip, views: Mapping[str, View], runtime: Runtime, pool: Executor) -> None:
+    def __init__(self, clip: Clip, views: Mapping[str, View], submit: Callable[..., Future[Any]]) -> None:
         self._clip = clip
         self._views = views
         try:
@@ -109,7 +114,7 @@ class _Job:
         self._paths = {view.key: _entry(content, clip, view) for view in views.values()}
         self._tracks = {key: track for key, path in self._paths.items() if (track := _load(path))}
         missing = {view.key: view for view in views.values() if view.key not in self._tracks}
-        self.future = pool.submit(_describe, clip, missing, runtime) if missing else None
+        self.future = submit(clip, missing) if missing else None
 
     def done(self) -> bool:
         return self.future is None or self.future.done()
@@ -131,7 +136,9 @@ class _Job:
         return Described(ends, {name: padded[view.key] for name, view in self._views.items()})
 
 
-def _cancel(jobs: Sequence[_Job]) -> None:
+def _cancel(jobs: Sequence[_Job], abandoned: threading.Event | None) -> None:
+    if abandoned:
+        abandoned.set()
     for job in jobs:
         if job.future:
             job.future.cancel()
@@ -140,7 +147,9 @@ def _cancel(jobs: Sequence[_Job]) -> None:
 _Track = tuple[Array, list[Array | None]]
 
 
-def _describe(clip: Clip, views: Mapping[str, View], runtime: Runtime) -> tuple[dict[str, _Track], str | None]:
+def _describe(
+    runtime: Runtime, abandoned: threading.Event | None, clip: Clip, views: Mapping[str, View]
+) -> tuple[dict[str, _Track], str | None]:
     describe = Describer(runtime)
     ends = []
     descriptors: dict[str, list[Array | None]] = {key: [] for key in views}
@@ -150,6 +159,8 @@ def _describe(clip: Clip, views: Mapping[str, View], runtime: Runtime) -> tuple[
     with closing(source.read(needs)) as items:
         seconds = unbroken(alter(unbroken(items)) if alter else items)
         for number, second in enumerate(islice(seconds, max(clip.only) + 1 if clip.only else None)):
+            if abandoned and abandoned.is_set():
+                raise CancelledError
             ends.append(second.end)
             shown = second if clip.only is None or number in clip.only else Second(second.start, second.end)
             for key, view in views.items():
@@ -177,8 +188,8 @@ def _store(path: Path, track: _Track) -> None:
     present = [one for one in seconds if one is not None]
     counts = np.array([-1 if one is None else len(one) for one in seconds], int)
     try:
-        with replacing(path) as partial:
-            np.savez(partial, ends=ends, counts=counts, rows=np.concatenate(present) if present else np.empty(0))
+        with replacing(path) as file:
+            np.savez(file, ends=ends, counts=counts, rows=np.concatenate(present) if present else np.empty(0))
     except OSError as error:  # training goes on without a cache
         log.debug("cannot keep features in %s: %s", path.parent, error.strerror)
 

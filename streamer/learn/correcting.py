@@ -84,7 +84,7 @@ class _Span:
         middle = np.median([look.score.probability for look in self.looks])
         for score, asked in self.looks:
             raised = self._finders(concept, score) if wrong and score.probability >= middle else ()
-            for key, features in ((key, features) for key in asked for features in asked[key]):
+            for key, features in ((voter, one) for voter in asked for one in asked[voter]):
                 now = float(concept.voters[key].logits(features[None])[0])
                 if self.present:
                     yield key, features, line + clearance if key in raised else min(now, line + CLEARANCES[0])

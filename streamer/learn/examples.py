@@ -1,6 +1,7 @@
 """The windows that training learns from, and their features."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,7 +17,8 @@ from streamer.views.base import View
 
 # Windows overlap, so a few of each row say nearly all that it has to say.
 WINDOW_BUDGET = 1500
-MOST_WINDOWS = 60
+MOST_WINDOWS = 200
+MOST_SURROUNDINGS = 120
 # A longer unlabelled stretch may show several things, so its windows are labelled one by one.
 LONGEST_CLIP = 15
 
@@ -91,34 +93,38 @@ class Examples:
         return np.bincount(self.owners, minlength=len(self.pieces))
 
 
-def windows_per_row(rows: Collection[Row]) -> int:
-    return max(1, min(MOST_WINDOWS, round(WINDOW_BUDGET / len(rows))))
+def windows_per_row(rows: int) -> int:
+    return max(1, min(MOST_WINDOWS, round(WINDOW_BUDGET / max(rows, 1))))
 
 
-def pieces_of(rows: Sequence[Row], described: Described, most: int) -> Iterator[Piece]:
-    """Cut one file into pieces of at most `most` windows. Its test rows give none, and neither does their time."""
+def pieces_of(rows: Sequence[Row], described: Described, most: int, most_unlabelled: int = 1) -> Iterator[Piece]:
+    """Cut one file into pieces, with `most` windows for a row. Its test rows give none, and neither does their time."""
     count = len(described.ends)
     standing_for = {second: covered for covered, seconds in windows(count) for second in seconds}
 
-    def sample(seconds: Sequence[int]) -> list[dict[str, Sequence[Array | None]]]:
+    @functools.cache
+    def kept(view: str, second: int) -> Array | None:
+        descriptors = described.descriptors[view][second]
+        return None if descriptors is None else descriptors.copy()  # or it would keep those of the whole file alive
+
+    def sample(seconds: Sequence[int], limit: int) -> list[dict[str, Sequence[Array | None]]]:
         found = list(dict.fromkeys(standing_for[second] for second in seconds))
-        taken = min(most, len(found))
+        taken = min(limit, len(found))
         chosen = [found[int((place + 0.5) * len(found) / taken)] for place in range(taken)]
-        return [{view: all_[one.start : one.stop] for view, all_ in described.descriptors.items()} for one in chosen]
+        return [{view: [kept(view, second) for second in one] for view in described.descriptors} for one in chosen]
 
     for row, seconds in segments(rows, count):
         if row.split == "test":
             continue
-        chosen = sample(seconds)
         if row.labelled:
-            yield Piece(row, "labelled", chosen, weight=max(1.0, len(seconds) / 10) ** 0.5)
+            yield Piece(row, "labelled", sample(seconds, most), weight=max(1.0, len(seconds) / 10) ** 0.5)
         elif len(seconds) <= LONGEST_CLIP:
-            yield Piece(row, "unlabelled", chosen)
+            yield Piece(row, "unlabelled", sample(seconds, most_unlabelled))
         else:
-            yield from (Piece(row, "unlabelled", [window]) for window in chosen)
-    if around := _surroundings(rows, count):
-        nothing = Row(rows[0].path, complete=True, group=rows[0].group)
-        yield from (Piece(nothing, "surroundings", [window], 1 / WINDOW) for window in sample(around))
+            yield from (Piece(row, "unlabelled", [window]) for window in sample(seconds, most_unlabelled))
+    nothing = Row(rows[0].path, complete=True, group=rows[0].group)
+    for window in sample(_surroundings(rows, count), min(most * len(rows), MOST_SURROUNDINGS)):
+        yield Piece(nothing, "surroundings", [window], 1 / WINDOW)
 
 
 def _surroundings(rows: Sequence[Row], count: int) -> list[int]:

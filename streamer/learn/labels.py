@@ -127,7 +127,7 @@ def _parse_row(where: str, cells: Mapping[str, str], folder: Path) -> Row:
         text=cells.get("text", ""),
         group=cells.get("group", "").casefold() or str(path),
         split=slug(cells.get("split", "")),
-        fold=slug(cells.get("fold", "")),
+        fold=slug(cells.get("fold", "").removesuffix(".0")),
     )
 
 

@@ -1,6 +1,7 @@
 """From labelled rows to a model of new concepts."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -31,7 +32,8 @@ def teach(
     rows: Sequence[Row], concepts: Sequence[str], recipe: Recipe, reader: Reader, detector: Model | None
 ) -> Model:
     """Learn `concepts`. `detector` is a model with a music detector, which is copied if it helps."""
-    offered = recipe.views_for(sum(row.labelled and row.split != "test" for row in rows))
+    counts = Counter(row.labelled for row in rows if row.split != "test")
+    offered = recipe.views_for(counts[True])
     listens = detector and {"sound"} < {view.medium for view in offered.values()}
     music_views = {MUSIC_PREFIX + name: view for name, view in detector.views.items()} if detector and listens else {}
     if recipe.cotraining == "off" and not recipe.transductive:
@@ -39,9 +41,9 @@ def teach(
             row for row in rows if row.labelled or not row.whole
         ]  # a span still keeps its time from being a negative
     files = [own for own in by_file(rows).values() if any(row.split != "test" for row in own)]
-    most = windows_per_row(rows)
+    most = windows_per_row(counts[True]), windows_per_row(counts[False])
     found = zip(reader.read(files, offered | music_views), files, strict=True)
-    pieces = [piece for described, own in found for piece in pieces_of(own, described, most)]
+    pieces = [piece for described, own in found for piece in pieces_of(own, described, *most)]
 
     with tqdm(total=4, desc="learning", unit="step", disable=None, leave=False) as progress:
         views = fit_views(offered, pieces)
