@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamer.cli.delivery import check_writable
 from streamer.cli.options import settings_options, take_settings
 from streamer.errors import StreamerError, UsageError
 
@@ -48,6 +49,7 @@ def command(sources: tuple[str, ...], output: Path | None, scores: Path | None, 
     output = output or Path(f"{Path(sources[0]).resolve().stem.strip('*?') or 'streamer'}.report.html")
     if output.suffix.lower() not in (".html", ".htm") or output.resolve() in (Path(s).resolve() for s in sources):
         raise UsageError(f"-o {output}: name a page that ends in .html, and is none of the sources")
+    check_writable(output.parent)
 
     recordings = list(_read(logs))
     if scores:

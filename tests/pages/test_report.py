@@ -127,12 +127,20 @@ def test_all_of_it_works_by_keyboard(report, tmp_path, open_page):
     expect(page.locator("video")).to_have_js_property("paused", False)
 
 
-def test_on_a_phone_it_fits_and_keeps_the_player_in_sight(report, open_page):
+def test_on_a_phone_it_fits_keeps_the_player_in_sight_and_takes_a_finger(report, open_page):
     page = open_page(report, **PHONE)
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
     row(page, "cat").locator(".open").tap()
     expect_time(page, 8.5)
     expect(page.locator("video")).to_be_in_viewport(ratio=0.99)
+
+    page.evaluate("() => scrollTo(0, 0)")
+    finger = page.context.new_cdp_session(page)
+    for kind, shares in ("touchStart", [0.25]), ("touchMove", [0.5]), ("touchMove", [0.75]), ("touchEnd", []):
+        touches = [dict(zip("xy", point(page, share), strict=True)) for share in shares]
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+    expect(page.get_by_label("From")).to_have_value("0:03")
+    expect(page.get_by_label("to", exact=True)).to_have_value("0:09")
 
 
 @pytest.mark.parametrize(

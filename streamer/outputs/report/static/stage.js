@@ -60,6 +60,7 @@ export class Stage {
   }
 
   #loaded() {
+    this.video.removeAttribute("poster");
     if (this.time) this.video.currentTime = this.time;
     if (this.recording.picture && !this.video.videoWidth) this.#say("This browser plays only the file’s sound.");
     this.#draw();
