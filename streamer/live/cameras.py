@@ -72,7 +72,7 @@ def _load(path: Path) -> dict[str, Any]:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise UsageError(f"a cameras file holds at most {MAX_FILE_BYTES:,} bytes")
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return tomllib.loads(content.decode("utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
     except OSError as error:
         raise UsageError((error.strerror or "cannot be read").lower()) from None
     except UnicodeDecodeError:
@@ -132,7 +132,7 @@ def _beside(folder: Path, name: str) -> str:
 
 
 def _text(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or not value.strip().isprintable():
+    if not isinstance(value, str) or not value.strip() or min(value.strip()) < " ":
         raise TypeError
     return value.strip()
 
@@ -169,7 +169,7 @@ def _regions(value: Any) -> tuple[Region, ...]:
     return regions
 
 
-_TEXT = "text in quotes ('single' ones if it holds a backslash)"
+_TEXT = "some text in quotes ('single' ones if it holds a backslash)"
 _NAMES = 'a list of names, such as ["person", "dog"]'
 _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "name": (_text, _TEXT),

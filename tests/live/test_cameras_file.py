@@ -45,6 +45,7 @@ def test_a_camera_wins_over_the_top_of_the_file_and_that_over_the_command_line(t
         ("pad", "\ufeffpad"),
         ("\n", "\r\n"),
         ("\n", "  \n\n"),
+        (" = ", "\xa0=\xa0"),
         ("name", "Name"),
         ("url", "  URL"),
         ("[[camera]]", "[[Cameras]]"),

@@ -171,6 +171,18 @@ def test_a_slow_analysis_loses_pictures_and_keeps_sound_and_time(clip):
     assert max(status["delay"] for status in of_type(records, "status")) < 2
 
 
+def test_a_reader_that_blocks_costs_a_gap_and_then_the_run_is_on_time_again(clip):
+    def block(_, item, __):
+        time.sleep(5 * (isinstance(item, Second) and item.start == 1))
+
+    with MockCamera(clip, Play()) as camera:
+        records = watch(camera.url, duration=16, observers=[block])
+    gaps = of_type(records, "gap")
+    assert {gap["reason"] for gap in gaps} == {"overloaded"}
+    assert records[-1]["dropped"]["seconds"] == sum(gap["end"] - gap["start"] for gap in gaps) >= 3
+    assert spans_in(records)["red"][-1] == pytest.approx((12, 16), abs=1)
+
+
 def test_fast_finds_the_same_and_counts_nothing_as_dropped(clip):
     with MockCamera(clip, Play(speed=3)) as camera:
         records = watch(camera.url, duration=11, fast=True)

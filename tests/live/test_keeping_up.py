@@ -26,13 +26,23 @@ def test_work_goes_costliest_first_and_sound_last_and_is_counted():
     shedder = Shedder(health := Health("cam"))
     given = [
         item
-        for start, late in enumerate([0, 0.4, 0.7, 1.2, 2, 3, 0])
+        for start, late in enumerate([0, 0.4, 0.7, 1.2, 2, 1.8, 0])
         for item in shedder.take(second(start), late, frozen=False)
     ]
     assert given.pop(4) == Gap(4, 6, "overloaded")
     assert [(not one.hurried) + bool(one.picture) + bool(one.frames) for one in given] == [3, 2, 1, 0, 3]
     assert all(one.sound is not None for one in given)
     assert health.dropped == {"hurried": 1, "pictures": 2, "motion": 1, "seconds": 2, "frames": 0}
+
+
+def test_when_dropping_seconds_does_not_help_the_backlog_goes_and_the_gap_is_told_as_it_grows():
+    shedder = Shedder(Health("cam"))
+    assert not list(shedder.take(second(0), 2, frozen=False)) and not shedder.abandons(1, 2)
+    told = [gap for start in range(1, 7) for gap in shedder.take(second(start), 3, frozen=False)]
+    assert told == [Gap(0, 5, "overloaded")]
+    assert [shedder.abandons(7.5, late) for late in (2, 1, 0.1, 1)] == [True, True, True, False]
+    gap, whole = (item for start in (7, 8) for item in shedder.take(second(start), 0, frozen=False))
+    assert gap == Gap(5, 8, "overloaded") and whole.picture
 
 
 def simulate(path, cost, laps=10, fast=False):

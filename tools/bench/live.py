@@ -177,7 +177,7 @@ def reconnects(folder: Path, count: int = 200) -> None:
 def soak(folder: Path, hours: int = 6) -> None:
     """Media piped in as fast as it is taken."""
     feed = ["ffmpeg", "-v", "fatal", "-nostdin", "-stream_loop", "-1", "-i", montage(folder / "180p.mkv", "320x180")]
-    marks = [0.5, hours / 2, hours]
+    marks = [hours / 12, hours / 2, hours]
     with subprocess.Popen([*feed, "-c", "copy", "-f", "nut", "-"], stdout=subprocess.PIPE) as feeder:
         with annotating("-", stdin=feeder.stdout) as (process, records):
             for mark in marks:

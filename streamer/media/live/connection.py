@@ -104,17 +104,20 @@ class Connection:
         if kind == "video":
             self._health.note_frame(self.position)
             self._last_frame = arrival.time
+        abandoned = self._shedder.abandons(self.position, self._lateness())
         if packet.stream is decoder.video:
-            self._decode_video(packet, decoder)
-        else:
+            self._decode_video(packet, decoder, abandoned=abandoned)
+        elif not abandoned:
             decoder.decode(packet)
         self._health.damaged += decoder.damaged.total()
         decoder.damaged.clear()
 
+        served = decoder.frames[kind] > frames or abandoned or (kind == "video" and self._skipping)
         for awaited, since in self._awaited.items():
-            served = awaited == kind and (decoder.frames[kind] > frames or (kind == "video" and self._skipping))
-            self._awaited[awaited] = None if served else since or arrival.time
+            self._awaited[awaited] = None if served and awaited == kind else since or arrival.time
         self._set_expectations()
+        if abandoned:
+            self._timeline.expect_sound = self._timeline.expect_picture = False
         if not self._timeline.expect_sound and not self._timeline.expect_picture:
             self._timeline.add_sound(NO_SAMPLES, self.position)  # time passes, though nothing is decoded
         return self._give(self._timeline.closed())
@@ -133,14 +136,19 @@ class Connection:
     def _lateness(self) -> float:
         return time.monotonic() - self._due if self.sheds else 0.0
 
-    def _decode_video(self, packet: av.Packet, decoder: Decoder) -> None:
+    def _decode_video(self, packet: av.Packet, decoder: Decoder, *, abandoned: bool) -> None:
         assert self._gate is not None
-        if self._gate.admits(packet, self.position, self._lateness()):
+        was_skipping = self._skipping
+        if abandoned:
+            self._gate.abandon(self.position)
+        elif self._gate.admits(packet, self.position, self._lateness()):
             began = time.monotonic()
             decoder.decode(packet)
             self._gate.spent(time.monotonic() - began)
-        elif self._skipping:
-            decoder.drain_video(hold_until=self.position)
+        if self._skipping:
+            if not was_skipping:
+                decoder.drain_video()
+            self._timeline.hold_picture(self.position)
         if self._gate.overloaded:
             self._health.dropped["frames"] += 1
             self._frozen.add(int(self.position))
@@ -171,5 +179,4 @@ class Connection:
 
 
 def _clock(feed: Feed, start: int, origin: float) -> Clock:
-    first = None if feed.container.start_time is None or feed.in_bursts else feed.container.start_time / av.time_base
-    return Clock(origin=origin if feed.clocked_here else first, start=start, largest_step=LARGEST_STEP_AHEAD)
+    return Clock(origin=origin if feed.clocked_here else None, start=start, largest_step=LARGEST_STEP_AHEAD)

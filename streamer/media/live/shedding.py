@@ -1,16 +1,18 @@
-"""What a live source leaves out when it is late. The rules look only at lateness, so recovery is immediate."""
+"""What a live source leaves out when it is late. The rules go by lateness, so recovery is immediate."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 
 import av
 
-from streamer.media.live.health import Health
+from streamer.media.live.health import STATUS_SECONDS, Health
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.skipping import LONGEST_UNSEEN
 
 # Seconds of lateness past which each kind of work goes.
 HURRY, NO_PICTURE, NO_MOTION, NOTHING = 0.3, 0.6, 0.9, 1.6
+MISSES_IN_A_ROW = 2
 # Decoding goes when the frames that are waiting would take longer than this.
 LONGEST_BACKLOG = 0.3
 LOAD_SECONDS = 2.0
@@ -25,13 +27,28 @@ class Shedder:
     def __init__(self, health: Health) -> None:
         self._dropped = health.dropped
         self._gap: Gap | None = None
+        self._missed = 0
+        self._lost_until = -math.inf
+
+    def abandons(self, position: float, late: float) -> bool:
+        """Whether to pass over a packet: when dropping seconds does not catch up, all that is waiting goes unread."""
+        if self._missed < MISSES_IN_A_ROW:
+            return False
+        self._lost_until = position
+        if late < HURRY:
+            self._missed = 0
+        return True
 
     def take(self, second: Second, late: float, *, frozen: bool) -> Iterator[Second | Gap]:
         """`frozen` says that some of its frames were not decoded."""
-        if late > NOTHING:
+        if late > NOTHING or second.start < self._lost_until:
+            self._missed += late > NOTHING
             self._dropped["seconds"] += 1
             self._gap = Gap(self._gap.start if self._gap else second.start, second.end, "overloaded")
+            if self._gap.end - self._gap.start >= STATUS_SECONDS:
+                yield from self.finish()
             return
+        self._missed = 0
         yield from self.finish()
         if second.frames and (late > NO_MOTION or frozen):
             self._dropped["motion"] += 1
@@ -82,6 +99,9 @@ class FrameGate:
         if self._open:
             self._decoded = position
         return self._open
+
+    def abandon(self, position: float) -> None:
+        self.overloaded, self._position, self._decoded = True, position, position
 
     def spent(self, seconds: float) -> None:
         """Note how long the admitted packet took."""

@@ -1,6 +1,7 @@
 """A stream or device as one timeline that runs on through outages."""
 
 import contextlib
+import gc
 import logging
 import math
 import threading
@@ -90,6 +91,7 @@ class LiveSource:
                     failure = error
                 except av.FFmpegError as error:  # a frame that cannot be converted
                     failure = Unavailable(reason_for(error))
+                gc.collect()  # PyAV's decoders and resamplers, with their frames and threads, are in cycles
             if failure is not None:
                 # A camera that is starting up may refuse the right password, and a webcam may be plugged in again.
                 if not isinstance(failure, SourceError if self._connections else Unavailable):
