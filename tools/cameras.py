@@ -94,7 +94,7 @@ class Play:
     mute_from: float = float("inf")
     blind_from: float = float("inf")
     loss: float = 0.0
-    first_stamp: int = 0
+    first_stamp: int = 1_000_000  # FFmpeg takes 0 for none, and counts from the next frame
     step: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """From this second on, the picture's clock and the sound's are this far off."""
 
