@@ -32,7 +32,9 @@ from streamer.views.base import Runtime
 log = logging.getLogger(__name__)
 
 # Marked windows are moved this far past the threshold, in log-odds, and further each round if that was not enough.
-CLEARANCES = (1.5, 3.0, 5.0, 8.0)
+CLEARANCES = (2.0, 4.0, 7.0, 10.0)
+# A bump is lower beside its top, so it overshoots by a share of the mistake, to cover the same scene on another day.
+OVERSHOOT = 0.3
 # A bump falls to 1/e at this share of the squared distance between two unrelated windows.
 WIDTH = 0.25
 SLACK = 0.01
@@ -73,23 +75,30 @@ class _Span:
     sense: str | None
     looks: Sequence[_Look]
 
-    def wrong(self, concept: Concept) -> bool:
-        peak = max(look.score.probability for look in self.looks)
-        return peak < concept.threshold if self.present else peak >= RELEASE * concept.threshold
+    def wrong(self, concept: Concept, clearance: float = 0.0) -> bool:
+        """Whether the span fails to be `clearance` beyond the threshold, on its right side."""
+        peak = logit(max(look.score.probability for look in self.looks))
+        if self.present:
+            return bool(peak < logit(concept.threshold) + clearance)
+        return bool(peak >= logit(RELEASE * concept.threshold) - clearance)
 
-    def bounds(self, concept: Concept, clearance: float) -> Iterator[tuple[str, Array, float]]:
+    def bounds(self, concept: Concept, clearance: float, wrong: bool) -> Iterator[tuple[str, Array, float]]:
         """For each voter's features, the log-odds not to exceed, or if the concept is present not to fall below."""
-        line, wrong = float(logit(min(concept.threshold, 0.99))), self.wrong(concept)
+        line = float(logit(min(concept.threshold, 0.99)))
         # A span is seldom filled by its concept, so only the likelier half of a missed one is raised.
         middle = np.median([look.score.probability for look in self.looks])
         for score, asked in self.looks:
             raised = self._finders(concept, score) if wrong and score.probability >= middle else ()
             for key, features in ((voter, one) for voter in asked for one in asked[voter]):
                 now = float(concept.voters[key].logits(features[None])[0])
-                if self.present:
-                    yield key, features, line + clearance if key in raised else min(now, line + CLEARANCES[0])
+                if self.present and key in raised:
+                    yield key, features, line + clearance + OVERSHOOT * max(line - now, 0)
+                elif self.present:
+                    yield key, features, min(now, line + CLEARANCES[0])
+                elif wrong:
+                    yield key, features, line - clearance - OVERSHOOT * max(now - line, 0)
                 else:
-                    yield key, features, line - clearance if wrong else max(now, line - clearance)
+                    yield key, features, max(now, line - clearance)
 
     def _finders(self, concept: Concept, score: Score) -> list[str]:
         """The voters that should have found the concept: those of the row's sense, or of the one that came nearest."""
@@ -125,16 +134,17 @@ def _correct(model: Model, name: str, files: Files, runtime: Runtime) -> tuple[C
     spans = _marked(model, name, concept, files, runtime)
     before = after = _mistakes(spans, concept)
     for clearance in CLEARANCES:
-        if not after:
+        unsettled = [span.wrong(concept, CLEARANCES[0] * (span.row.where in before)) for span in spans]
+        if not any(unsettled):
             break
-        for span in spans:
-            for key, features, bound in span.bounds(concept, clearance):
+        for span, wrong in zip(spans, unsettled, strict=True):
+            for key, features, bound in span.bounds(concept, clearance, wrong):
                 _, earlier = bounds[key].get(point := (features.tobytes(), span.present), (None, bound))
                 bounds[key][point] = features, max(bound, earlier) if span.present else min(bound, earlier)
         voters = {key: _bent(voter, bounds[key], model) for key, voter in original.voters.items()}
         concept = replace(original, voters=voters)
         spans = _marked(model, name, concept, files, runtime)
-        if (mistakes := _mistakes(spans, concept)) < after:  # contradictory rows must not spoil what was right
+        if (mistakes := _mistakes(spans, concept)) <= after:  # contradictory rows must not spoil what was right
             best, after = concept, mistakes
     return best, before, after
 

@@ -9,6 +9,7 @@ from streamer.learn.labels import Row, read_labels
 from streamer.learn.spans import merge, seconds_of
 from streamer.learn.table import LabelsError
 from tests.learn.made import table
+from tools.data import ROOT
 
 CLEAN = "path,labels,start,end\nsub/a.mp4,dog;smoke_alarm,1.5,83.5\nb.mp4,none,,\n"
 
@@ -161,3 +162,12 @@ def test_the_seconds_of_a_span(tmp_path, start, end, seconds):
 def test_overlapping_rows_add_up_and_a_later_correction_wins(folder):
     rows = read(folder, "path,labels,unsure,absent\nb.mp4,dog;cat\nb.mp4,car\nb.mp4,,*,cat")
     assert [merge(rows).truth(name) for name in ("dog", "car", "cat", "kids")] == [True, True, False, False]
+
+
+def test_the_example_in_the_docs(tmp_path):
+    example = (ROOT / "docs/teaching.md").read_text(encoding="utf-8").split("```csv\n")[1].split("```")[0]
+    for name in ("yard", "walk", "night", "later"):
+        (tmp_path / f"{name}.mp4").touch()
+    rows = read(tmp_path, example)
+    assert [row.truth("dog") for row in rows] == [True, False, True, False, None]
+    assert [row.truth("car") for row in rows] == [False, False, None, None, None]
