@@ -82,8 +82,12 @@ def _unpacked(download: Download, offline: bool) -> Path:
 def _load(folder: Path) -> Any:
     import vosk
 
+    class Lasting(vosk.Model):
+        def __del__(self) -> None:
+            """It lives until Python exits, when Vosk's own destructor finds its library gone and prints a traceback."""
+
     vosk.SetLogLevel(SILENT)
     try:
-        return vosk.Model(str(folder))
+        return Lasting(str(folder))
     except Exception:  # Vosk raises nothing more exact
         raise ModelError(f"{folder}: Vosk cannot load this model; it is damaged or incomplete") from None

@@ -62,9 +62,9 @@ def with_subtitles(items: Iterable[Item], cues: Sequence[Phrase]) -> Generator[I
 
 
 def _is_export(path: Path) -> bool:
-    """An earlier run's events must not come back as words that were said."""
+    """Events must not come back as words that were said. This run's own export may still be empty."""
     with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(len(OWN_WEBVTT_HEADER)) == OWN_WEBVTT_HEADER.encode()
+        return OWN_WEBVTT_HEADER.encode().startswith(file.read(len(OWN_WEBVTT_HEADER)))
     return False
 
 

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 import zipfile
 
@@ -7,11 +8,14 @@ import pytest
 
 import streamer
 from streamer.errors import ModelError, UsageError
+from streamer.learn.labels import read_labels
 from streamer.model.sounds import sound_names, sounds_model
 from streamer.networks.yamnet import PATCH, YamnetFile
+from streamer.views.sound import Spectrogram
 from streamer.views.yamnet import Yamnet
 from tests.sound.signals import described, laid_out, noise, read, spoken, write
-from tests.support import real_data, spans_in
+from tests.support import cli, concepts_in, ffmpeg, parse_log, real_data, require_networks, spans_in
+from tools.data import ROOT
 
 
 @pytest.fixture
@@ -83,3 +87,11 @@ def test_offline_without_the_file_says_where_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMER_CACHE", str(tmp_path))
     with pytest.raises(ModelError, match=r"storage\.googleapis\.com.*STREAMER_NETWORKS"):
         sounds_model(["glass"], offline=True)
+
+
+def test_the_manuals_example_runs(folder, tmp_path):
+    require_networks(Spectrogram())
+    glass = next(row.path for row in read_labels(real_data("sounds") / "labels.csv") if "glass_breaking" in row.present)
+    ffmpeg(["-i", glass], tmp_path / "kitchen.mp4")
+    (example,) = re.findall(r"streamer (annotate .*)", (ROOT / "docs/sounds.md").read_text(encoding="utf-8"))
+    assert "glass" in concepts_in(parse_log(cli(*example.split(), cwd=tmp_path).stdout))

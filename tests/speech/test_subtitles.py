@@ -144,5 +144,5 @@ def test_each_second_gets_the_cues_that_overlap_it(spans):
 )
 def test_subtitles_are_found_beside_the_video(tmp_path, names, expected):
     for name in names:
-        (tmp_path / name).touch()
+        (tmp_path / name).write_bytes(SRT.encode())
     assert subtitles_beside(tmp_path / "a [1].mp4") == (expected and tmp_path / expected)
