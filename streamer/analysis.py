@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from streamer.blas import one_blas_thread
 from streamer.errors import ModelError
 from streamer.events import records
 from streamer.events.records import Record
@@ -76,7 +77,7 @@ class Analysis:
         self._unreported: Window | None = None
 
     def _take_second(self, second: Second) -> list[Record]:
-        with _blaming_the_model():
+        with _blaming_the_model(), one_blas_thread():
             window = self._scoring.push(second)
         self.reached = second.end
         self._analysed += second.end - second.start

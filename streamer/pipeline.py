@@ -12,9 +12,10 @@ from streamer.events.records import Record, error_record
 from streamer.media.second import SAMPLE_RATE, Gap, Second
 from streamer.media.source import Item, Source, ahead
 from streamer.plan import Plan
+from streamer.views.base import describing
 
 # Enough to keep the decoder busy while the networks load or a costly second is scored.
-SECONDS_AHEAD = 12
+SECONDS_AHEAD = 6
 
 Observer = Callable[[Source, Item, Analysis], None]
 """Called after each item has been analysed, on the thread that analysed it."""
@@ -26,39 +27,52 @@ def run(
     """Give one source's records. A failure of the source becomes an `error` record. Setting `stop` ends it early."""
     stop = stop or threading.Event()
     analysis = Analysis(plan, source.name, source.facts, live=source.live)
-    begun = timed_out = False
+    begun = False
     try:
-        # A live source has its own thread, and a queue that sheds work where this one would wait.
-        items = plan.read(source) if source.live else ahead(plan.read(source), SECONDS_AHEAD, stop, plan.preload)
-        with contextlib.closing(items):  # type: ignore[type-var]
+        with contextlib.closing(_flow(source, plan, stop)) as items:
             first = [] if source.live else list(itertools.islice(items, 1))  # a file's facts are known once it is open
             plan.fetch_networks()
             yield analysis.header()
             begun = True
-            for item, timed_out in _within(itertools.chain(first, items), plan.settings.duration):
+            for item in itertools.chain(first, items):
                 yield from analysis.push(item)
                 for observe in observers:
                     observe(source, item, analysis)
-                if timed_out:
-                    break
-        if source.live:
-            problem = source.facts.problem
-        else:  # what the reader met beyond `duration` is of no concern
-            problem = None if timed_out else "stopped before the end" if stop.is_set() else source.facts.problem
+        problem = source.facts.problem
     except SourceError as error:
         problem = str(error)
         yield error_record(source.name, problem)
+    else:
+        if not source.live and analysis.reached == plan.settings.duration:
+            problem = None  # what the reader met further on is of no concern
+        elif not source.live and stop.is_set():
+            problem = "stopped before the end"
     if begun:
-        yield from analysis.finish(stopped=timed_out or stop.is_set(), problem=problem)
+        yield from analysis.finish(stopped=analysis.reached == plan.settings.duration or stop.is_set(), problem=problem)
 
 
-def _within(items: Iterator[Item], duration: float | None) -> Iterator[tuple[Item, bool]]:
-    """Each item, cut off at `duration`, and whether it reaches that far."""
-    for item in items:
-        if duration is None or not isinstance(item, Second | Gap) or item.end < duration:
-            yield item, False
-        elif isinstance(item, Second) and item.sound is not None:
-            samples = max(round((duration - item.start) * SAMPLE_RATE), 1)
-            yield dataclasses.replace(item, end=duration, sound=item.sound[:samples]), True
-        else:
-            yield dataclasses.replace(item, end=duration), True
+def _flow(source: Source, plan: Plan, stop: threading.Event) -> Generator[Item, None, None]:
+    """A file is read on one thread and described on another, while the caller's scores it."""
+    items = _within(plan.read(source), plan.settings.duration)
+    if source.live:  # it has its own thread, and a queue that sheds work where these would wait
+        return items
+
+    def described() -> Generator[Item, None, None]:
+        with contextlib.closing(ahead(items, SECONDS_AHEAD, stop, plan.preload)) as read:
+            yield from describing(read, plan.steady_views, plan.runtime)
+
+    return ahead(described(), SECONDS_AHEAD, stop)
+
+
+def _within(items: Iterator[Item], duration: float | None) -> Generator[Item, None, None]:
+    """The items up to `duration`, with the last cut off there."""
+    with contextlib.closing(items):  # type: ignore[type-var]
+        for item in items:
+            if duration is None or not isinstance(item, Second | Gap) or item.end < duration:
+                yield item
+                continue
+            if isinstance(item, Second) and item.sound is not None:
+                samples = max(round((duration - item.start) * SAMPLE_RATE), 1)
+                item = dataclasses.replace(item, sound=item.sound[:samples])
+            yield dataclasses.replace(item, end=duration)
+            return

@@ -41,6 +41,9 @@ class Plan:
         self.moving = known_concepts(names(settings.moving), self.concepts)
         self.closeups = not settings.fast and bool(self.moving or any(c.small for c in self.concepts.values()))
         self._views = [view for model in self.models for view in model.views.values()] + [MOVEMENT] * self.closeups
+        gated = {model.views[model.cascade.strong].key for model in self.models if model.cascade}
+        self.steady_views = [view for view in self._views if view.key not in gated]
+        """Those that run every second, whatever the scores."""
         needs = (view.needs() for view in self._views)
         self.needs = functools.reduce(operator.or_, needs, Needs(sound=bool(settings.speech)))
         self._cues = read_subtitles(settings.subtitles) if settings.subtitles else None

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "streamer"
 # Each may import from its own line and from those above it.
 LAYERS = [
-    {"errors", "files", "kernels", "names", "parts", "redaction", "workers"},
+    {"blas", "errors", "files", "kernels", "names", "parts", "redaction", "workers"},
     {"media"},
     {"networks"},
     {"views", "speech"},
@@ -53,8 +53,6 @@ def test_imports_follow_the_architecture():
     assert len(MODULES) > 50 and not found
 
 
-@pytest.mark.parametrize(
-    "source", ["import av", "def f():\n from streamer.cli import main", "from streamer import run"]
-)
+@pytest.mark.parametrize("source", ["import av", "def f():\n import streamer.cli", "from streamer import run"])
 def test_a_wrong_import_is_noticed(source):
     assert list(violations("views", source))

@@ -56,8 +56,7 @@ class _AboveProgress(logging.Handler):
 @click.version_option(package_name="streamer-annotator")
 def main() -> None:
     """Say what is in a video, a sound file or a camera's stream, and when."""
-    # The matrices here are small. BLAS threads would only spin, on cores that the decoder needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # see streamer.blas
     # Decoding threads need the GIL for a moment per packet, and by default would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     atexit.register(gc.freeze)  # spares the interpreter a last search for garbage

@@ -48,16 +48,25 @@ class Streams:
 def choose_streams(container: InputContainer) -> Streams:
     """The streams that a player would choose. Cover art is not video."""
     videos = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    if any(stream.disposition & Disposition.dependent for stream in videos):
+        # A phone's HEIC photo is a grid of tiles, beside grey depth maps and a preview that is large enough for views.
+        videos = [s for s in videos if not s.disposition & Disposition.dependent and not _is_grey(s)]
+        if not videos:
+            raise SourceError("this photo is made of tiles and has no preview; save it as JPEG")
     texts = [s for s in container.streams.subtitles if s.codec_context and s.codec_context.name in TEXT_SUBTITLES]
     if container.format.name in TEXT_ART or not (videos or container.streams.audio):
         raise SourceError("it holds no video, sound or picture")
     return Streams(_main(videos), _main(list(container.streams.audio)), _main(texts))
 
 
+def _is_grey(stream: av.VideoStream) -> bool:
+    return not stream.codec_context or "gray" in (stream.codec_context.pix_fmt or "")
+
+
 def _main(streams: list[Any]) -> Any:
     def rank(stream: Any) -> tuple[bool, bool, int]:
         decodable = stream.codec_context is not None
-        area = stream.width * stream.height if decodable and stream.type == "video" else 0
+        area = stream.codec_context.width * stream.codec_context.height if decodable and stream.type == "video" else 0
         return decodable, bool(stream.disposition & Disposition.default), area
 
     return max(streams, key=rank, default=None)

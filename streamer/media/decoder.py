@@ -33,6 +33,8 @@ class Decoder:
         self.streams = streams = choose_streams(container)
         self.video = streams.video if instants(needs) and _decodable(streams.video) else None
         self.audio = streams.audio if needs.sound and _decodable(streams.audio) else None
+        self.video_packets = 0
+        """Read so far, whether or not they were decoded."""
         self.tally = Tally()
         self.damaged, self.frames = self.tally.damaged, self.tally.frames
         self.pictures = self.video and VideoDecoder(
@@ -50,6 +52,7 @@ class Decoder:
     def retime(self, packet: av.Packet) -> None:
         """Put a packet's timestamps on the timeline. Call it for every packet, in the order of reading."""
         if packet.stream is self.streams.video:
+            self.video_packets += 1
             self._clock.retime(packet)
         elif packet.stream is self.streams.audio:
             if self._miscounted:

@@ -50,7 +50,10 @@ class FileSource:
 
     def read(self, needs: Needs) -> Generator[Second | Gap, None, None]:
         with self.open() as container:
-            yield from self._decode(container, needs)
+            try:
+                yield from self._decode(container, needs)
+            except av.FFmpegError as error:
+                raise SourceError(f"it cannot be decoded ({error.strerror})") from None
 
     def open(self) -> InputContainer:
         path = self.path
@@ -86,14 +89,26 @@ class FileSource:
                 f"nothing in it could be decoded: it is damaged, in an unknown codec, or over {MAX_PIXELS:,} pixels"
             )
         self.facts.losses = {"damaged_packets": decoder.damaged.total() + reading.errors}
-        self.facts.problem = reading.shortfall() or _undecoded(decoder, needs, timeline)
-        if reading.packets == 1 and decoder.streams.video is not None:
+        self.facts.problem = (
+            reading.shortfall() or _wav_shortfall(container, self.path) or _undecoded(decoder, needs, timeline)
+        )
+        if decoder.video_packets == 1 and decoder.streams.audio is None:
             self.facts.media.update(still=True, duration=1.0)
             picture = next((s.picture for s in timeline.finish() if isinstance(s, Second)), None)
             yield Second(0.0, 1.0, picture=picture)
         else:
             timeline.extend(clock.reached)
             yield from timeline.finish()
+
+
+def _wav_shortfall(container: InputContainer, path: Path) -> str | None:
+    """FFmpeg puts a WAV file's stated length right without a word."""
+    if container.format.name != "wav" or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    # Programs that write to a pipe state a huge length, since they cannot know it.
+    return "the file ends early" if path.stat().st_size < stated < 0x7FFF0000 else None
 
 
 def _lacks_decoder(streams: Streams) -> bool:

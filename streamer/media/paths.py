@@ -4,12 +4,12 @@ import glob
 import os
 from pathlib import Path
 
-VIDEO = (
-    "264 265 3g2 3gp asf avi dav divx dv f4v flv gif h264 h265 hevc m2t m2ts m4v mjpeg mjpg mkv mod mov mp4 mpeg mpg"
-)
-VIDEO += " mts mxf ogv rm rmvb tod ts vob webm wmv y4m"
-SOUND = "aac ac3 aif aiff amr au caf flac m4a m4b mka mp2 mp3 oga ogg opus wav weba wma"
-PICTURES = "avif bmp heic heif jfif jpeg jpg png tif tiff webp"
+VIDEO = """
+    264 265 360 3g2 3gp 3gpp asf avi dav divx dv f4v flv gif h264 h265 hevc insv m1v m2t m2ts m2v m4v mjpeg mjpg mkv mod
+    mov mp4 mpeg mpg mts mxf nut ogm ogv qt rm rmvb tod ts vob vro webm wmv wtv y4m
+"""
+SOUND = "aac ac3 aif aifc aiff amr ape au caf eac3 flac m4a m4b mka mp2 mp3 oga ogg opus w64 wav weba wma wv"
+PICTURES = "avif bmp heic heif jfif jp2 jpe jpeg jpg pgm png ppm tif tiff webp"
 MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{VIDEO} {SOUND} {PICTURES}".split())
 
 

@@ -9,12 +9,15 @@ from functools import cached_property
 import av
 import numpy as np
 
+from streamer.errors import SourceError
 from streamer.media.scaling import scale_plane
 from streamer.media.second import Region
 from streamer.parts import Array
 
 WHOLE = Region(0.0, 0.0, 1.0, 1.0)
 PLANAR = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"})
+PACKED = frozenset({"rgb24", "bgr24"})
+BT601 = np.array([[0.299], [0.587], [0.114]], np.float32)
 FULL_RANGE = 2
 # Luma weights of red and blue, by FFmpeg's colour space number; BT.601 otherwise.
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
@@ -56,42 +59,60 @@ class Picture:
 
     def grey(self, width: int, height: int) -> Array:
         """Full-range brightness as uint8 (height, width)."""
+        if self._is_packed:
+            return self._finish((self._colours(width, height) * BT601).sum(axis=1))
         return self._finish(self._luma(width, height))
 
     def rgb(self, width: int, height: int) -> Array:
         """Colours as uint8 (height, width, 3), stretched to that size."""
-        red_share, blue_share = LUMA_WEIGHTS.get(self._planar.colorspace, (0.299, 0.114))
+        if self._is_packed:
+            return self._finish(np.ascontiguousarray(self._colours(width, height).transpose(0, 2, 1)))
+        red_share, blue_share = LUMA_WEIGHTS.get(self._readable.colorspace, (0.299, 0.114))
         gain = 2.0 if self._full_range else 2 * 255 / 224
         luma = self._luma(width, height)
-        blue = (self._plane(1, width, height) - 128) * (gain * (1 - blue_share))
-        red = (self._plane(2, width, height) - 128) * (gain * (1 - red_share))
+        blue = (self._plane(1, width, height)[:, 0] - 128) * (gain * (1 - blue_share))
+        red = (self._plane(2, width, height)[:, 0] - 128) * (gain * (1 - red_share))
         green = (red * red_share + blue * blue_share) / (red_share + blue_share - 1)
         return self._finish(np.stack([luma + red, luma + green, luma + blue], axis=-1))
 
     @cached_property
-    def _planar(self) -> av.VideoFrame:
-        if self.frame.format.name in PLANAR:
+    def _readable(self) -> av.VideoFrame:
+        layout = self.frame.format
+        if layout.name in PLANAR | PACKED and self.frame.planes[0].line_size > 0:  # bitmaps are stored bottom up
             return self.frame
-        if self.frame.format.is_rgb or self.frame.format.has_palette:
-            return self.frame.reformat(format="yuv444p", dst_colorspace="ITU601", dst_color_range="JPEG", threads=1)
-        return self.frame.reformat(format="yuv420p", dst_color_range="JPEG", threads=1)
+        try:
+            if layout.is_rgb or layout.has_palette:
+                return self.frame.reformat(format="bgr24" if layout.name == "rgb24" else "rgb24", threads=1)
+            target = "yuv422p" if layout.name == "yuv420p" else "yuv420p"
+            return self.frame.reformat(format=target, dst_color_range="JPEG", threads=1)
+        except av.FFmpegError:
+            raise SourceError(f"its pictures ({layout.name}) are in colours that cannot be read") from None
+
+    @property
+    def _is_packed(self) -> bool:
+        return self._readable.format.name in PACKED
 
     @property
     def _full_range(self) -> bool:
-        return self._planar.color_range == FULL_RANGE or self._planar.format.name.startswith("yuvj")
+        return self._readable.color_range == FULL_RANGE or self._readable.format.name.startswith("yuvj")
+
+    def _colours(self, width: int, height: int) -> Array:
+        channels = self._plane(0, width, height)
+        return channels if self._readable.format.name == "rgb24" else channels[:, ::-1]
 
     def _luma(self, width: int, height: int) -> Array:
-        luma = self._plane(0, width, height)
+        luma = self._plane(0, width, height)[:, 0]
         return luma if self._full_range else (luma - 16) * (255 / 219)
 
     def _plane(self, index: int, width: int, height: int) -> Array:
+        """Float32 (rows, channels, columns), not yet turned upright."""
         left, top, right, bottom = map(float, self.region)
         for _ in range(self.turns % 4):
             left, top, right, bottom, width, height = 1 - bottom, left, 1 - top, right, height, width
-        plane = self._planar.planes[index]
+        plane = self._readable.planes[index]
         pixels = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)  # type: ignore[call-overload]
         pixels.flags.writeable = False  # one type, so one compiled kernel
-        scaled = np.empty((height, width), np.float32)
+        scaled = np.empty((height, 3 if self._is_packed else 1, width), np.float32)
         scale_plane(pixels, plane.width, (left, top, right, bottom), scaled)
         return scaled
 

@@ -14,7 +14,7 @@ READ_ERRORS_IN_A_ROW = 50
 
 class Reading:
     def __init__(self, container: InputContainer) -> None:
-        self.packets = self.errors = 0
+        self.errors = 0
         self._container = container
         self._reached = 0.0
         self._format = container.format.name.partition(",")[0]
@@ -29,7 +29,7 @@ class Reading:
             try:
                 for packet in self._container.demux():
                     if packet.size:
-                        self.packets, failures, self._broke_off = self.packets + 1, 0, packet.is_corrupt
+                        failures, self._broke_off = 0, packet.is_corrupt
                         self._note(packet, ticks[packet.stream_index])
                         yield packet
                 return

@@ -15,9 +15,12 @@ def _footprint(index: int, origin: float, step: float, size: int) -> tuple[float
 
 @kernel
 def scale_plane(plane: Array, width: int, box: tuple[float, float, float, float], out: Array) -> None:
-    """Fill float32 `out` with area means of `box` (fractions) of uint8 `plane`, whose rows hold `width` pixels."""
+    """Fill float32 `out` (rows, channels, columns) with area means of `box` (fractions) of uint8 `plane`.
+
+    The plane's rows begin with `width` pixels, each with its channels side by side.
+    """
     height = plane.shape[0]
-    rows, columns = out.shape
+    rows, channels, columns = out.shape
     x_origin, x_step = box[0] * width, (box[2] - box[0]) * width / columns
     y_origin, y_step = box[1] * height, (box[3] - box[1]) * height / rows
     left = int(_footprint(0, x_origin, x_step, width)[0])
@@ -28,25 +31,26 @@ def scale_plane(plane: Array, width: int, box: tuple[float, float, float, float]
     weights = np.empty((taps, columns), np.float32)
     for column in range(columns):
         low, high = _footprint(column, x_origin, x_step, width)
-        firsts[column] = int(low) - left
+        firsts[column] = (int(low) - left) * channels
         for tap in range(taps):
             x = int(low) + tap
             weights[tap, column] = max(min(high, x + 1.0) - max(low, float(x)), 0.0) / (high - low)
 
-    line = np.empty(right - left + taps, np.float32)
+    line = np.empty((right - left + taps) * channels, np.float32)
     for row in range(rows):
         low, high = _footprint(row, y_origin, y_step, height)
         for x in range(len(line)):
             line[x] = 0
         for y in range(int(low), min(int(high) + 1, height)):
             weight = np.float32((min(high, y + 1.0) - max(low, float(y))) / (high - low))
-            source = plane[y, left:right]
+            source = plane[y, left * channels : right * channels]
             for x in range(len(source)):
                 line[x] += weight * np.float32(source[x])
-        target = out[row]
-        for column in range(columns):
-            target[column] = 0
-        for tap in range(taps):
-            shifted, tap_weights = line[tap:], weights[tap]
+        for channel in range(channels):
+            target = out[row, channel]
             for column in range(columns):
-                target[column] += tap_weights[column] * shifted[firsts[column]]
+                target[column] = 0
+            for tap in range(taps):
+                shifted, tap_weights = line[tap * channels + channel :], weights[tap]
+                for column in range(columns):
+                    target[column] += tap_weights[column] * shifted[firsts[column]]

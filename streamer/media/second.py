@@ -77,6 +77,8 @@ class Second:
     """The phrases that overlap this second."""
     hurried: bool = False
     """Set by an overloaded live source: optional work is to be skipped."""
+    described: Mapping[str, Array | None] = field(default_factory=dict)
+    """What some views have made of this second already, by their keys."""
 
     @property
     def audible(self) -> bool:

@@ -76,7 +76,7 @@ class Scoring:
         region = subject_of(movement)
         for track in self._closeup_tracks:
             crop = second.picture.crop(region) if second.picture and region and not second.hurried else None
-            track.push(dataclasses.replace(second, picture=crop))
+            track.push(dataclasses.replace(second, picture=crop, described={}))
         self._recent.append((second.start, second.end, movement))
         self._count += 1
         if self._count < WINDOW:

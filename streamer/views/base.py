@@ -7,14 +7,16 @@ and turns the sum of a window's slices into the vector that classifiers see.
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from streamer.media.second import Needs, Second
+from streamer.blas import one_blas_thread
+from streamer.media.second import Gap, Needs, Second
+from streamer.media.source import Item
 from streamer.parts import Array, Part, to_json
 
 Medium = Literal["picture", "motion", "sound", "text"]
@@ -95,6 +97,8 @@ class Describer:
         self._latest: dict[str, tuple[float, Array | None]] = {}
 
     def __call__(self, view: View, second: Second) -> Array | None:
+        if view.key in second.described:
+            return second.described[view.key]
         described, descriptors = self._latest.get(view.key, (None, None))
         if described != second.start:
             descriptors = self._describe(view, second)
@@ -108,6 +112,18 @@ class Describer:
         if view.key not in self._running:
             self._running[view.key] = view.start(self._runtime)
         return self._running[view.key](second)
+
+
+def describing(items: Iterable[Item], views: Sequence[View], runtime: Runtime) -> Generator[Item, None, None]:
+    """The same items, with what `views` make of each second. This lets them run on a thread of their own."""
+    describe = Describer(runtime)
+    for item in items:
+        if isinstance(item, Second):
+            with one_blas_thread():
+                item = dataclasses.replace(item, described={view.key: describe(view, item) for view in views})
+        elif isinstance(item, Gap):
+            describe = Describer(runtime)
+        yield item
 
 
 def _provides(second: Second, needs: Needs) -> bool:

@@ -1,9 +1,12 @@
 """Files as cameras, phones, browsers and recorders write them give the clean clip's result."""
 
+import contextlib
 import shutil
 
 import numpy as np
+import pillow_heif
 import pytest
+from PIL import Image, ImageOps
 
 import streamer
 from streamer.media.files import FileSource
@@ -11,6 +14,7 @@ from streamer.media.second import SAMPLE_RATE, Needs, Second
 from tests.support import concepts_in, ffmpeg, of_type, photo, real_data, rotated, spans_in
 
 X264 = "-c:v libx264 -preset ultrafast"
+ROUNDS_OF_DAMAGE = 12
 VARIANTS = {
     "variable rate.mp4": f"-vf \"select='lt(t,2)+not(mod(n,5))'\" -fps_mode vfr {X264} -c:a copy",
     "starts at an hour.ts": "-c copy -output_ts_offset 3600",
@@ -42,6 +46,7 @@ VARIANTS = {
     "browser.webm": "-c:v libvpx -deadline realtime -cpu-used 16 -b:v 1M -c:a libopus -live 1",
     "phone.mov": "-c:v libx265 -preset ultrafast -x265-params log-level=none -tag:v hvc1 -c:a copy",
     "screen.mkv": "-r 5 -c:v libx264rgb -preset ultrafast -c:a copy",
+    "uncompressed.avi": "-r 5 -c:v rawvideo -pix_fmt bgr24 -c:a pcm_s16le",
     "old.flv": "-c copy",
     "old.wmv": "-c:v wmv2 -q:v 3 -c:a wmav2",
     "animation.gif": "-r 2",
@@ -150,14 +155,41 @@ def test_phone_video_is_analysed_upright(degrees, undo, base_clip, tmp_path):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_photos_are_analysed_upright(orientation, tmp_path):
-    from PIL import Image, ImageOps
-
     exif = Image.Exif()
     exif[0x0112] = orientation
     Image.open(photo("china")).save(path := tmp_path / "photo.jpg", exif=exif, quality=95)
     expected = np.array(ImageOps.exif_transpose(Image.open(path)).resize((64, 64), Image.BOX), int)
     found = next(FileSource(path).read(Needs(picture=True))).picture.rgb(64, 64)
     assert min(np.abs(found - expected).mean(), np.abs(found[:, ::-1] - expected).mean()) < 4  # a mirror is no matter
+
+
+def test_a_tiled_heic_photo_is_seen_whole_or_refused(general, tmp_path):
+    pillow_heif.register_heif_opener()
+    image, quickly = Image.open(photo("china")), {"tile_size": 256, "enc_params": {"preset": "ultrafast"}}
+    image.save(tmp_path / "phone.heic", thumbnails=[320], **quickly)
+    found = next(FileSource(tmp_path / "phone.heic").read(Needs(picture=True))).picture.rgb(32, 32)
+    assert np.abs(found - np.array(image.resize((32, 32), Image.BOX), int)).mean() < 5
+    assert annotate(tmp_path / "phone.heic")[0]["still"]
+    image.save(tmp_path / "bare.heic", **quickly)
+    with pytest.raises(streamer.SourceError, match="save it as JPEG"):
+        annotate(tmp_path / "bare.heic")
+
+
+@pytest.mark.parametrize(
+    "name", ["starts late.mkv", "starts at an hour.ts", "fragmented.mp4", "dashcam.avi", "old.flv"]
+)
+def test_random_damage_gives_seconds_in_order_or_a_clear_error(name, base_clip, tmp_path):
+    whole = ffmpeg(f"-i {base_clip} -t 5 {VARIANTS[name].replace('-c:v mjpeg', '-c:v mjpeg -r 2')}", tmp_path / name)
+    data, rng = np.fromfile(whole, np.uint8), np.random.default_rng(0)
+    for _ in range(ROUNDS_OF_DAMAGE):
+        damaged = data.copy()
+        reach = rng.choice([2000, len(data)])
+        damaged[rng.integers(0, reach, 20)] = rng.integers(0, 256, 20)
+        damaged.tofile(path := tmp_path / f"damaged-{name}")
+        with contextlib.suppress(streamer.SourceError):
+            items = list(FileSource(path, skim=True).read(Needs(True, True, frozenset({10}), True)))
+            assert [item.start for item in items] == [0, *(item.end for item in items)][:-1]
+            assert len(items) < 500
 
 
 def test_real_rotated_and_variable_rate_clips():
@@ -175,7 +207,7 @@ def test_damaged_packets_are_counted_and_passed_over(base_clip, clean, tmp_path)
 
 @pytest.mark.parametrize(
     "name", ["-c copy -movflags +faststart x.mp4", "-c copy x.mkv", "-c copy x.flv", "-c:v mjpeg -r 5 -c:a mp3 x.avi",
-             "-vn x.mp3", "-vn x.flac"],
+             "-vn x.mp3", "-vn x.wav", "-vn x.flac"],
 )  # fmt: skip
 def test_a_file_cut_short_says_so(name, base_clip, general, tmp_path):
     options, _, name = name.rpartition(" ")
@@ -200,7 +232,9 @@ def test_the_default_sound_track_is_heard(base_clip, tmp_path):
     assert beep_span(path) == pytest.approx((4, 5), abs=0.1)
 
 
-@pytest.mark.parametrize("options", ["-t 1 x.mp4", "-t 0.08 x.mp4", "-frames:v 1 x.png", "-frames:v 1 x.webp"])
+@pytest.mark.parametrize(
+    "options", ["-t 1 x.mp4", "-t 0.08 x.mp4", "-frames:v 1 x.png", "-frames:v 1 x.webp", "-frames:v 1 x.bmp"]
+)
 def test_less_than_a_window_is_one_row(options, base_clip, general, tmp_path):
     options, _, name = options.rpartition(" ")
     records = annotate(ffmpeg(f"-i {base_clip} {options}", tmp_path / name), scores=True)
