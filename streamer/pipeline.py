@@ -58,10 +58,10 @@ def _flow(source: Source, plan: Plan, stop: threading.Event) -> Generator[Item, 
         return items
 
     def described() -> Generator[Item, None, None]:
-        with contextlib.closing(ahead(items, SECONDS_AHEAD, stop, plan.preload)) as read:
+        with contextlib.closing(ahead(items, SECONDS_AHEAD, stop, plan.load_kernels)) as read:
             yield from describing(read, plan.steady_views, plan.runtime)
 
-    return ahead(described(), SECONDS_AHEAD, stop)
+    return ahead(described(), SECONDS_AHEAD, stop, plan.load_networks)
 
 
 def _within(items: Iterator[Item], duration: float | None) -> Generator[Item, None, None]:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import importlib
 import operator
 import os
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from streamer.model.selection import known_concepts, select
 from streamer.settings import ModelChoice, Settings, names
 from streamer.speech.subtitles import read_subtitles, subtitles_beside, with_subtitles
 from streamer.views.base import Runtime
+from streamer.views.picture import Embedding
 
 
 class Plan:
@@ -53,12 +53,15 @@ class Plan:
 
             self._speech = Speech(settings.speech, keywords=names(settings.keywords), offline=settings.offline)
 
-    def preload(self) -> None:
-        """Load the libraries that the views will need, while there is nothing else to do."""
+    def load_kernels(self) -> None:
+        """This and `load_networks` do what the first second would, for threads that have nothing else to do yet."""
         if self.needs.picture or self.needs.frame_rates:
             Picture.from_array(np.zeros((2, 2), np.uint8)).grey(1, 1)
-        if self.needs.picture:
-            importlib.import_module("onnxruntime")
+
+    def load_networks(self) -> None:
+        for view in self._views:
+            if isinstance(view, Embedding) and view.network.is_ready():
+                view.network.start(self.runtime)(np.zeros((view.cell, view.cell, 3), np.uint8))
 
     def fetch_networks(self) -> None:
         """Download what is missing now, so that it neither fails nor stalls in the middle of a source."""
