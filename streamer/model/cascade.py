@@ -10,6 +10,9 @@ from streamer.model.model import Model
 from streamer.model.windows import WINDOW
 from streamer.parts import Array
 
+# Up to this many times the cascade's `change`, a scene is only drifting, and an answer stands for some seconds.
+DRIFT = 3
+SECONDS_OF_DRIFT = 9
 # A cosine distance between cheap descriptors that means a new scene or subject, and not the last one having moved.
 CUT = 0.5
 # Cuts are looked at at once, out of an allowance, so that quick editing cannot make every second costly.
@@ -40,18 +43,18 @@ class Gate:
         self._doubt_waits = False
 
     def strong(
-        self, cheap: Array, describe: Callable[[], Array | None], *, start: float = 0, hurried: bool
+        self, cheap: Array, describe: Callable[[], Array | None], *, start: float, hurried: bool
     ) -> Array | None:
         """The strong view's descriptors for the second at `start`, given its cheap ones: new, remembered or none."""
         direction = cheap / (np.linalg.norm(cheap) + 1e-9)
         distance = math.inf if self._asked_about is None else 1 - direction @ self._asked_about
-        if distance < self._cascade.change:
+        age = start - self._asked_at + 0.5  # the half keeps rounding in `start` from deciding anything
+        if distance < self._cascade.change * (DRIFT if age < SECONDS_OF_DRIFT else 1):
             return self._answer
         self._doubt_waits = self._doubt_waits or self._in_doubt(cheap)
         if hurried or not self._doubt_waits:
             return None
-        answered_in_window = start - self._asked_at < WINDOW - 0.5
-        if answered_in_window and not (distance > CUT and self._pay(start)):
+        if age < WINDOW and not (distance > CUT and self._pay(start)):
             return None
         self._asked_about, self._asked_at, self._doubt_waits = direction, start, False
         self._answer = describe()

@@ -93,8 +93,7 @@ class Dino(Embedding, kind="picture.dino"):
 
 def _inside_bars(pixels: Array) -> Region | None:
     """What lies between black bars, if there are any. Bars come in equal pairs, which dark scenery seldom does."""
-    lit = (pixels > BLACK).reshape(len(pixels), -1)
-    x, y = _bar(lit.any(axis=0).reshape(-1, 3).any(axis=1)), _bar(lit.any(axis=1))
+    x, y = _bar(pixels.max(axis=0).max(axis=1) > BLACK), _bar(pixels.reshape(len(pixels), -1).max(axis=1) > BLACK)
     return Region(x, y, 1 - x, 1 - y) if x or y else None
 
 

@@ -1,0 +1,1 @@
+"""Builds the `general` model: python -m tools.general"""
