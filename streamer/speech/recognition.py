@@ -22,7 +22,7 @@ from streamer.speech.voice import has_voice, quietest
 LONGEST_WAIT, LONGEST_LIVE_WAIT = 12, 3
 MARGIN = SAMPLE_RATE * 4 // 10  # of sound around a voice, for the consonants that have no pitch
 NOT_A_WORD = re.compile(r"\[\D+\]|<.+>|!SIL")
-LONGEST_CALL = 3.0  # seconds
+LONGEST_CALL, LONGEST_WORD = 3.0, 1.2  # seconds
 KEYWORD_FAVOUR = 10.0  # in log-likelihood
 USUAL_PEAK, MAX_GAIN = 16_000.0, 3e6
 
@@ -107,7 +107,8 @@ class _Recogniser:
             self._strict.feed(*piece)
         call, call_likelihood = self._strict.finish()
         whole = any(f" {keyword} " in f" {_text(call)} " for keyword in self._keywords)
-        return call if whole and call_likelihood + KEYWORD_FAVOUR > likelihood else words
+        stretched = any(word.end - word.start > LONGEST_WORD for word in call)  # over a noise
+        return call if whole and not stretched and call_likelihood + KEYWORD_FAVOUR > likelihood else words
 
 
 class _Transcriber:
