@@ -39,5 +39,11 @@ def stacked(vectors: Iterable[Array | None]) -> Array:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table. Floats are shares, and are shown as percentages."""
     for cells in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(f"{100 * cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|")
+        print(
+            "|",
+            " | ".join(
+                f"{100 * cell:.1f}" if isinstance(cell, float) else str("-" if cell is None else cell) for cell in cells
+            ),
+            "|",
+        )
     print(flush=True)

@@ -1,0 +1,1 @@
+"""Rebuilds and measures the `actions` model. models/actions.md is its card."""

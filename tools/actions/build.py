@@ -1,0 +1,56 @@
+"""Trains the `actions` model."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from streamer.learn.labels import Row, concepts_of
+from streamer.learn.training import train
+from streamer.model.concept import Concept
+from streamer.model.model import Model
+from streamer.model.selection import select
+from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows
+
+# An action is shipped if it reaches this average precision in cross-validation on the training rows.
+LEAST_PRECISION = 0.5
+ALWAYS_SHIPPED = {"dancing", "kicking"}
+# Training picks the threshold with the best F1, but a false event costs more than a missed one.
+LEAST_THRESHOLD = 0.5
+ABSENT_LOG_ODDS = -8.0
+
+
+def build() -> Model:
+    rows = [row for row in [*action_rows(), *frame_rows(), *photo_rows()] if row.split != "test"]
+    moves = set(MOVES.values())
+    activities = set(concepts_of(rows)) - moves
+    # Every move was filmed before one wall, in silence, so pictures and sound would learn only the place.
+    videos = [row for row in rows if row.path.suffix == ".mp4"]
+    first = train(_teaching([*videos, *at_other_distances(videos)], moves), views=["motion_words"])
+    # One sum, so that music alone is not dancing where the picture shows none.
+    model = train(
+        _teaching(list(in_spans(rows)), activities),
+        base=first,
+        views=["picture_strong", "motion_words", "spectrogram"],
+        fusion="sum",
+    )
+    notes = first.about["concepts"] | model.about["concepts"]
+    kept = [name for name, note in notes.items() if name in ALWAYS_SHIPPED or (note["ap"] or 0) >= LEAST_PRECISION]
+    thresholds = {name: max(notes[name]["threshold"], LEAST_THRESHOLD) for name in kept}
+    [model] = select([model], concepts=kept, thresholds=thresholds)
+    model = replace(model, concepts={name: _needing_sight(concept) for name, concept in model.concepts.items()})
+    notes = {name: notes[name] | {"threshold": thresholds[name]} for name in kept}
+    return replace(model, name="actions", about={"concepts": notes})
+
+
+def _needing_sight(concept: Concept) -> Concept:
+    """Sound helps to tell actions apart, but alone it takes any rustle for one. Without a picture, none is reported."""
+    if "picture_strong" not in concept.voters:
+        return concept
+    blind = {voters: (0.0, ABSENT_LOG_ODDS) for voters in concept.calibration if "picture_strong" not in voters}
+    return replace(concept, calibration={**concept.calibration, **blind})
+
+
+def _teaching(rows: Sequence[Row], concepts: Collection[str]) -> list[Row]:
+    """`rows`, in which only `concepts` are ever present."""
+    return [
+        replace(row, present={name: sense for name, sense in row.present.items() if name in concepts}) for row in rows
+    ]
