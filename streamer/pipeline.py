@@ -1,15 +1,13 @@
 """Runs a source through its analysis. Files, streams and devices all take this path."""
 
 import contextlib
-import dataclasses
 import itertools
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 
 from streamer.analysis import Analysis
 from streamer.errors import SourceError
 from streamer.events.records import Record, error_record
-from streamer.media.second import SAMPLE_RATE, Gap, Second
 from streamer.media.source import Item, Source, ahead
 from streamer.plan import Plan
 from streamer.views.base import describing
@@ -53,7 +51,7 @@ def run(
 
 def _flow(source: Source, plan: Plan, stop: threading.Event) -> Generator[Item, None, None]:
     """A file is read on one thread and described on another, while the caller's scores it."""
-    items = _within(plan.read(source), plan.settings.duration)
+    items = plan.read(source)
     if source.live:  # it has its own thread, and a queue that sheds work where these would wait
         return items
 
@@ -62,17 +60,3 @@ def _flow(source: Source, plan: Plan, stop: threading.Event) -> Generator[Item, 
             yield from describing(read, plan.steady_views, plan.runtime)
 
     return ahead(described(), SECONDS_AHEAD, stop, plan.load_networks)
-
-
-def _within(items: Iterator[Item], duration: float | None) -> Generator[Item, None, None]:
-    """The items up to `duration`, with the last cut off there."""
-    with contextlib.closing(items):  # type: ignore[type-var]
-        for item in items:
-            if duration is None or not isinstance(item, Second | Gap) or item.end < duration:
-                yield item
-                continue
-            if isinstance(item, Second) and item.sound is not None:
-                samples = max(round((duration - item.start) * SAMPLE_RATE), 1)
-                item = dataclasses.replace(item, sound=item.sound[:samples])
-            yield dataclasses.replace(item, end=duration)
-            return

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from streamer.events.records import SCHEMA, Record, new_run_id
 from streamer.media.files import FileSource
 from streamer.media.picture import Picture
 from streamer.media.second import Needs
-from streamer.media.source import Item, Source
+from streamer.media.source import Item, Source, within
 from streamer.model.file import find_model, load_model, model_digest
 from streamer.model.keywords import keywords_model
 from streamer.model.model import Model
@@ -68,9 +68,9 @@ class Plan:
         for view in self._views:
             view.start(self.runtime)
 
-    def read(self, source: Source) -> Iterator[Item]:
+    def read(self, source: Source) -> Generator[Item, None, None]:
         """The source's seconds, with the words that subtitles and speech add to them."""
-        items = source.read(self.needs)
+        items = within(source.read(self.needs), self.settings.duration)
         sidecar = self._sidecar(source.path) if isinstance(source, FileSource) else None
         if (cues := read_subtitles(sidecar) if sidecar else self._cues) is not None:
             items = with_subtitles(items, cues)
@@ -142,7 +142,7 @@ class Plan:
         return subtitles_beside(media) if self.needs.text and self._cues is None and os.path.isfile(media) else None
 
 
-def _requiring_subtitles(items: Iterator[Item], source: Source) -> Iterator[Item]:
+def _requiring_subtitles(items: Iterator[Item], source: Source) -> Generator[Item, None, None]:
     """With no text to search, "no keyword was said" would be a guess."""
     for item in items:
         if not source.facts.media.get("subtitles"):

@@ -1,6 +1,7 @@
 """What the pipeline asks of a source, and how a source gets ahead of it."""
 
 import contextlib
+import dataclasses
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
-from streamer.media.second import Gap, Needs, Outage, Second
+from streamer.media.second import SAMPLE_RATE, Gap, Needs, Outage, Second
 
 Item = Second | Gap | Outage | dict[str, Any]
 """What flows from a source to its analysis. A dict is a record for the log."""
@@ -84,3 +85,17 @@ def ahead(
             while True:
                 ready.get_nowait()
         thread.join(timeout=0.5)  # longer only if a read is blocked
+
+
+def within(items: Iterator[Item], duration: float | None) -> Generator[Item, None, None]:
+    """The items up to `duration`, with the last cut off there."""
+    with contextlib.closing(items):  # type: ignore[type-var]
+        for item in items:
+            if duration is None or not isinstance(item, Second | Gap) or item.end < duration:
+                yield item
+                continue
+            if isinstance(item, Second) and item.sound is not None:
+                samples = max(round((duration - item.start) * SAMPLE_RATE), 1)
+                item = dataclasses.replace(item, sound=item.sound[:samples])
+            yield dataclasses.replace(item, end=duration)
+            return

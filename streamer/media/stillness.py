@@ -14,7 +14,8 @@ CLOCK_BAND, CLOCK_BLOCKS = 4, 10
 SHORTEST_CALM, LONGEST_CALM = 4.0, 60.0
 # What a second's packets may cost above those of calm seconds, as a share of a key frame.
 HEADROOM = 0.03
-# Where a calm second costs more key frames than this, noise or a constant bit rate would hide a small subject.
+# Where a calm second costs more key frames than this, noise or a constant bit rate would hide a passing subject: from
+# about 1 up, even one that fills a twentieth of the picture often leaves no trace in the sizes.
 NOISIEST = 0.6
 
 Sizes = list[tuple[float, int]]

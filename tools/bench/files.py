@@ -71,12 +71,15 @@ def long(runs: int) -> None:
 
 
 def still(runs: int) -> None:
-    path = inputs.quiet_camera()
-    skimmed, bare = in_turns(runs, annotate(path), decode(path))
-    full = timed(annotate(path, "--every-frame"))
-    times = {"streamer": skimmed.seconds, "every_frame": full.seconds, "decode": bare.seconds}
-    same = skimmed.events == full.events
-    report("quiet camera", **times, ratio=bare.seconds / skimmed.seconds, events=len(full.events), same_events=same)
+    """Light noise, which the encoder mostly drops, and noise so strong that packet sizes tell nothing."""
+    for noise, minutes in ((4, 20), (12, 2)):
+        path, span = inputs.quiet_camera(noise), 60 * minutes
+        part = annotate(path, "--duration", span)
+        skimmed, bare = in_turns(runs, part, [*decode(path)[:-3], "-t", span, "-f", "null", "-"])
+        full = timed([*part, "--every-frame"])
+        times = {"streamer": skimmed.seconds, "every_frame": full.seconds, "decode": bare.seconds}
+        events = {"events": len(full.events), "same_events": skimmed.events == full.events}
+        report(f"quiet camera, noise {noise}, {minutes} min", **times, ratio=bare.seconds / skimmed.seconds, **events)
 
 
 def short(runs: int) -> None:

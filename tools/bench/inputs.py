@@ -56,16 +56,16 @@ def short_clip() -> Path:
     return make("short.mp4", f"-i {quoted(edited())} -t 5 -c copy")
 
 
-def quiet_camera() -> Path:
+def quiet_camera(noise: int) -> Path:
     """Twenty minutes of an empty room at 1080p, with sensor noise and hum. People come in twice, for 30 s each."""
     room = quoted(DATA / "clips/people-one-by-one.mp4")
     hum = "-f lavfi -i aevalsrc=0.002*sin(314*t)+0.002*(random(0)-0.5):s=16000"
-    camera = f"scale=1920:1080,fps=25,noise=alls=4:allf=t -t 30 {H264} -crf 26 -g 50 -bf 0 -c:a aac"
-    empty = make("room-empty.mp4", f"-t 2 -i {room} {hum} -vf loop=-1:20,setpts=N/10/TB,{camera}")
-    busy = make("room-busy.mp4", f"-t 30 -i {room} {hum} -vf {camera}")
+    camera = f"scale=1920:1080,fps=25,noise=alls={noise}:allf=t -t 30 {H264} -crf 26 -g 50 -bf 0 -c:a aac"
+    empty = make(f"room-empty-{noise}.mp4", f"-t 0.1 -i {room} {hum} -vf loop=-1:1,setpts=N/10/TB,{camera}")
+    busy = make(f"room-busy-{noise}.mp4", f"-t 30 -i {room} {hum} -vf {camera}")
     playlist = FOLDER / "room.txt"
     playlist.write_text("".join(f"file {busy.name if n in (12, 30) else empty.name}\n" for n in range(40)))
-    return make("room.mp4", f"-f concat -i {quoted(playlist)} -c copy")
+    return make(f"room-{noise}.mp4", f"-f concat -i {quoted(playlist)} -c copy")
 
 
 def copies(name: str, pattern: str, count: int) -> Path:
