@@ -34,7 +34,7 @@ class _Kernel:
     def _compiled(self) -> Any:
         import numba
 
-        compiled = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy")(self._function)
+        compiled: Any = numba.njit(nogil=True, fastmath=FAST_MATH, error_model="numpy")(self._function)
         with contextlib.suppress(RuntimeError):  # no folder is writable, so every run compiles
             compiled._cache = _quick_cache()(self._function)
         return compiled

@@ -60,7 +60,7 @@ def from_json(data: Any, fetch: Callable[[str], Array], find: Callable[[str], ty
     return part(**fields)
 
 
-_field_types = functools.cache(typing.get_type_hints)
+_field_types: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def _fits(value: Any, annotation: Any) -> bool:

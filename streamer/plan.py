@@ -120,7 +120,8 @@ class Plan:
         }
 
     def _select(self, models: list[Model]) -> list[Model]:
-        settings, named = self.settings, []
+        settings = self.settings
+        named: list[str] = []
         if sounds := names(settings.sounds):
             from streamer.model.sounds import sounds_model
 

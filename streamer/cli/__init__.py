@@ -32,8 +32,7 @@ class _Commands(click.Group):
             click.echo(redact(f"streamer: {_describe(error)}"), err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except click.UsageError as error:
-            error.message = redact(error.message)
-            raise
+            raise click.UsageError(redact(error.format_message()), error.ctx) from None
 
 
 def _describe(error: Exception) -> str:

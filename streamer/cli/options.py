@@ -49,7 +49,8 @@ def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
     """Remove from a command's `options` those that `settings_options` added, and make Settings of them."""
     given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings) if field.name != "scores"}
     parsed = {"model": given["model"] or "general", "threshold": thresholds(given["threshold"]), "scores": scores}
-    return Settings(**given | parsed)
+    given.update(parsed)
+    return Settings(**given)
 
 
 def thresholds(entries: Sequence[str]) -> dict[str, float]:

@@ -66,6 +66,6 @@ class Clock:
 
 def clock_for(container: InputContainer) -> Clock:
     """The clock of a file, which counts from its start. Only formats that allow for jumps are taken to have them."""
-    jumps = container.format.flags & Flags.ts_discont.value
+    jumps = container.format.flags & Flags.ts_discont.value  # type: ignore[operator]
     origin = None if container.start_time is None else container.start_time / av.time_base
     return Clock(origin=origin, largest_step=LARGEST_STEP_AHEAD if jumps else None)

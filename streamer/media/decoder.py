@@ -37,9 +37,11 @@ class Decoder:
         """Read so far, whether or not they were decoded."""
         self.tally = Tally()
         self.damaged, self.frames = self.tally.damaged, self.tally.frames
-        self.pictures = self.video and VideoDecoder(
-            self.video, needs, self.tally, start=timeline.reached, low_delay=low_delay, ignored=ignored
-        )
+        self.pictures: VideoDecoder | None = None
+        if self.video is not None:
+            self.pictures = VideoDecoder(
+                self.video, needs, self.tally, start=timeline.reached, low_delay=low_delay, ignored=ignored
+            )
         self._timeline, self._clock = timeline, clock
         self._subtitles = streams.subtitles if needs.text else None
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
@@ -105,7 +107,7 @@ class Decoder:
 
     def _decode_subtitles(self, packet: av.Packet) -> None:
         try:
-            lines = [subtitle.dialogue.decode(errors="replace") for subtitle in packet.decode()]  # type: ignore[attr-defined]
+            lines = [subtitle.dialogue.decode(errors="replace") for subtitle in packet.decode()]
         except av.FFmpegError:
             self.damaged["subtitle"] += 1
             return

@@ -106,13 +106,16 @@ class Lanes:
             frames, tally = decoded.result()
             if not tally.damaged.total():
                 self._decoder.tally.add(tally)
-                yield self._decoder.show(frames, hold_until)
+                self._decoder.show(frames, hold_until)
+                yield
                 return
             self._close_pool()  # one decoder hides damage better, since it can borrow from the group before
         for packet in packets:
-            yield self._decoder.decode(packet)
+            self._decoder.decode(packet)
+            yield
         if hold_until:
-            yield self._decoder.drain_video(hold_until)
+            self._decoder.drain_video(hold_until)
+            yield
 
     def _close_pool(self) -> None:
         if self._pool:

@@ -45,7 +45,8 @@ class Skipper:
         for packet in packets:
             decoder.retime(packet)
             if packet.stream is not decoder.video or not (self._group or packet.is_keyframe):
-                yield decoder.decode(packet)
+                decoder.decode(packet)
+                yield
                 continue
             if packet.is_keyframe and self._group:
                 yield from self._settle(packet)
@@ -107,7 +108,9 @@ class Skipper:
 
     def _peek(self, key: av.Packet) -> Shown | None:
         shown = self._lanes.peek(key)
-        return shown and shown.picture and shown._replace(grey=shown.picture.grey(FRAME_WIDTH, FRAME_HEIGHT))
+        if shown is None or shown.picture is None:
+            return None
+        return shown._replace(grey=shown.picture.grey(FRAME_WIDTH, FRAME_HEIGHT))
 
 
 def _time(packet: av.Packet) -> float:

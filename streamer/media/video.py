@@ -69,7 +69,7 @@ class VideoDecoder:
         self.context.thread_type = "SLICE" if low_delay else "AUTO"
         container = stream.container.format
         self.times_are_exact = container.name not in GUESSED_TIMES or self.context.codec.intra_only
-        self._counts_frames = not low_delay and bool(container.flags & Flags.no_timestamps.value)
+        self._counts_frames = not low_delay and bool(container.flags & Flags.no_timestamps.value)  # type: ignore[operator]
         self._tick, self._frame_length = float(stream.time_base or 1), 1 / DEFAULT_FRAME_RATE
         self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), ignored
         self._instants = [*instants(needs), 1 + instants(needs)[0]]
@@ -116,9 +116,9 @@ def quarter_turns(frame: av.VideoFrame) -> int:
     """How often `frame` is turned anticlockwise to stand upright."""
     # PyAV 18 frees a PNG's colour profile twice, and crashes, once its side data has been looked at. PNG is never YUV.
     # `frame.side_data` would also tie the frame into a cycle.
-    side_data = SideDataContainer(frame).get("DISPLAYMATRIX") if frame.format.name.startswith("yuv") else None
+    side_data = SideDataContainer(frame).get("DISPLAYMATRIX") if frame.format.name.startswith("yuv") else None  # type: ignore[call-arg]
     if side_data is None:
         return round(frame.rotation / 90) % 4
     # frame.rotation takes a mirrored picture for an upside-down one, so see which way the matrix points down.
-    matrix = np.frombuffer(bytes(side_data), np.int32)  # type: ignore[call-overload]
+    matrix = np.frombuffer(bytes(side_data), np.int32)
     return round(math.atan2(-matrix[1], matrix[4]) / (math.pi / 2)) % 4

@@ -62,7 +62,7 @@ class Concept(Part, kind="concept"):
         senses: dict[str, list[str]] = {}
         for name in present:
             senses.setdefault(SENSES[self.voters[name].medium], []).append(name)
-        absent = 1.0
+        absent = np.ones(1)
         for sense, names in senses.items():
             probability = sigmoid(self._mean(names, logits, 1.0))
             absent = absent * (1 - probability * (trust_in_sound if sense == "heard" else 1.0))
