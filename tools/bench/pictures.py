@@ -19,6 +19,7 @@ from streamer.settings import Settings
 from streamer.views.base import Describer, Runtime, View
 from streamer.views.picture import Dino, MobileNet
 from tools.bench import inputs
+from tools.data import DATA
 
 
 def one_picture() -> None:
@@ -61,5 +62,5 @@ def one_video(path: Path) -> None:
 
 if __name__ == "__main__":
     one_picture()
-    for video in map(Path, sys.argv[1:] or [inputs.edited(), inputs.DATA / "clips/traffic-720p.mp4"]):
+    for video in map(Path, sys.argv[1:] or [inputs.edited(), DATA / "clips/traffic-720p.mp4"]):
         one_video(video)

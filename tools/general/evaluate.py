@@ -1,6 +1,6 @@
 """Measures a model's seen concepts through the real pipeline, on data that set neither its weights nor its thresholds.
 
-python -m tools.general.evaluate [PART...] [--model PATH]
+python -m tools.general.evaluate [PART...] [--model PATH] [--networks cheap|both]
 """
 
 import collections
