@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from streamer import pipeline, workers
-from streamer.errors import SourceError
+from streamer.errors import ModelError, SourceError, UsageError
 from streamer.events.records import Record, error_record
 from streamer.media.source import STOP_POLL_SECONDS
 from streamer.plan import Plan
@@ -40,10 +40,17 @@ def annotate_files(
             wait(running, STOP_POLL_SECONDS, FIRST_COMPLETED)
             for future in list(itertools.takewhile(Future.done, pending) if in_order else filter(Future.done, pending)):
                 file = pending.pop(future)
-                try:
-                    yield file, future.result()
-                except SourceError as error:
-                    yield file, [error_record(file.name, str(error))]
+                yield file, _outcome(future, file)
+
+
+def _outcome(future: Future[list[Record]], file: FileInput) -> list[Record]:
+    try:
+        return future.result()
+    except (ModelError, UsageError):  # these would befall every file
+        raise
+    except Exception as error:
+        cause = str(error) if isinstance(error, SourceError) else f"{type(error).__name__}: {error}"
+        return [error_record(file.name, cause)]
 
 
 _plans: dict[str, Plan] = {}

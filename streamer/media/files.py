@@ -52,8 +52,8 @@ class FileSource:
         with self.open() as container:
             try:
                 yield from self._decode(container, needs)
-            except av.FFmpegError as error:
-                raise SourceError(f"it cannot be decoded ({error.strerror})") from None
+            except (av.FFmpegError, ArithmeticError, MemoryError, ValueError) as error:  # a header can claim anything
+                raise SourceError(f"it cannot be decoded ({getattr(error, 'strerror', error)})") from error
 
     def open(self) -> InputContainer:
         path = self.path
@@ -75,6 +75,24 @@ class FileSource:
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
         reading = Reading(container)
+        try:
+            yield from self._feed(reading, decoder, timeline)
+        finally:  # also when the reader stops early
+            self.facts.losses = {"damaged_packets": decoder.damaged.total() + reading.errors}
+        if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
+            raise SourceError(
+                f"nothing in it could be decoded: it is damaged, in an unknown codec, or over {MAX_PIXELS:,} pixels"
+            )
+        self.facts.problem = reading.shortfall(self.path) or _undecoded(decoder, needs, timeline)
+        if decoder.video_packets == 1 and decoder.streams.audio is None:
+            self.facts.media.update(still=True, duration=1.0)
+            picture = next((s.picture for s in timeline.finish() if isinstance(s, Second)), None)
+            yield Second(0.0, 1.0, picture=picture)
+        else:
+            timeline.extend(clock.reached)
+            yield from timeline.finish()
+
+    def _feed(self, reading: Reading, decoder: Decoder, timeline: Timeline) -> Iterator[Second | Gap]:
         if decoder.video is None:
             for packet in reading:
                 decoder.retime(packet)
@@ -84,31 +102,6 @@ class FileSource:
             with Lanes(decoder, exact=not self._skim) as lanes:
                 yield from Skipper(decoder, lanes, fast=self._fast, skim=self._skim).run(reading, timeline)
         decoder.finish()
-        if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
-            raise SourceError(
-                f"nothing in it could be decoded: it is damaged, in an unknown codec, or over {MAX_PIXELS:,} pixels"
-            )
-        self.facts.losses = {"damaged_packets": decoder.damaged.total() + reading.errors}
-        self.facts.problem = (
-            reading.shortfall() or _wav_shortfall(container, self.path) or _undecoded(decoder, needs, timeline)
-        )
-        if decoder.video_packets == 1 and decoder.streams.audio is None:
-            self.facts.media.update(still=True, duration=1.0)
-            picture = next((s.picture for s in timeline.finish() if isinstance(s, Second)), None)
-            yield Second(0.0, 1.0, picture=picture)
-        else:
-            timeline.extend(clock.reached)
-            yield from timeline.finish()
-
-
-def _wav_shortfall(container: InputContainer, path: Path) -> str | None:
-    """FFmpeg puts a WAV file's stated length right without a word."""
-    if container.format.name != "wav" or not path.is_file():
-        return None
-    with path.open("rb") as file:
-        stated = int.from_bytes(file.read(8)[4:], "little")
-    # Programs that write to a pipe state a huge length, since they cannot know it.
-    return "the file ends early" if path.stat().st_size < stated < 0x7FFF0000 else None
 
 
 def _lacks_decoder(streams: Streams) -> bool:

@@ -23,7 +23,8 @@ SELF_CONTAINED = frozenset({"h264", "hevc", "vp8", "vp9", "mjpeg"})
 # The same on every machine, so that results are too: what is skipped depends on what has been seen by then.
 GROUPS_AHEAD, SECONDS_AHEAD = 4, 45.0
 # From this many pixels on, views scale down so far that smoothing the edges of blocks is wasted on them.
-UNFILTERED_PIXELS = 1280 * 720
+# At 720p, leaving it out changed events.
+UNFILTERED_PIXELS = 1920 * 1080
 BACKLOG_PIXELS = 25_000_000
 
 Decoded = tuple[list[Shown], Tally]

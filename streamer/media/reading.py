@@ -1,6 +1,7 @@
 """Reads a file's packets past any damage, and tells whether they came to what its header promised."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import av
 from av.container import InputContainer
@@ -47,12 +48,15 @@ class Reading:
             self._hole_at = self._hole_at or self._reached
         self._reached = max(self._reached, start + (packet.duration or 0) * tick)
 
-    def shortfall(self) -> str | None:
+    def shortfall(self, path: Path) -> str | None:
+        """Why the packets that were read from `path` are not all of it, if so."""
         container, name = self._container, self._format
         if self._gave_up or (self._broke_off and self.errors):
             return f"reading broke off at {self._reached - self._origin:.1f} s"
         if self._hole_at:
             return f"a segment is missing at {self._hole_at - self._origin:.1f} s"
+        if name == "wav" and path.is_file() and _is_cut_wav(path):
+            return "the file ends early"
         # An MP3 states its length in the same header that gives its encoder's delay.
         if name not in STATED_LENGTH | PLAYLISTS and not (name == "mp3" and container.start_time):
             return None
@@ -64,3 +68,11 @@ class Reading:
         if reached < stated - 1.0 or (self._broke_off and reached < stated):
             return f"the file ends early, at {reached:.1f} s of {stated:.1f} s"
         return None
+
+
+def _is_cut_wav(path: Path) -> bool:
+    """FFmpeg puts a WAV file's stated length right without a word."""
+    with path.open("rb") as file:
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    # Programs that write to a pipe state a huge length, since they cannot know it.
+    return path.stat().st_size < stated < 0x7FFF0000
