@@ -20,7 +20,7 @@ PATCHES = ROWS * COLUMNS
 # Energies are mean squares of grey-level differences.
 FLAT = 0.1
 FAINTEST_CHANGE = 12.0
-USUAL_NOISE, LOUDEST_NOISE = 25.0, 300.0
+USUAL_NOISE = 25.0
 NOISE_PER_GRAIN = 10.0
 NOISE_MARGIN = 4.0
 # Compression and vibration disturb a patch in proportion to its contrast.
@@ -39,7 +39,7 @@ class Shrunk(NamedTuple):
 
 def shrink(frame: Array) -> Shrunk:
     small = np.empty((FRAME_HEIGHT // 2, FRAME_WIDTH // 2), np.float32)
-    return Shrunk(small, _halve(np.require(frame, np.uint8, "CW"), small))
+    return Shrunk(small, _halve(np.require(frame, np.uint8, ["C", "W"]), small))
 
 
 def compare(pairs: list[tuple[Shrunk, Shrunk]]) -> tuple[Array, Array]:
@@ -69,7 +69,7 @@ def _noise(residual: Array, contrast: Array, grain: Array) -> Array:
     flat = np.minimum((contrast < FLAT).sum(axis=1, keepdims=True), PATCHES * 5 // 6)
     median = np.take_along_axis(np.sort(residual), (PATCHES + flat) // 2, axis=1)
     # A moving camera raises the median too, but only noise makes the frame grainy.
-    return np.minimum(median, (NOISE_PER_GRAIN * grain[:, None]).clip(USUAL_NOISE, LOUDEST_NOISE))
+    return np.minimum(median, np.maximum(NOISE_PER_GRAIN * grain[:, None], USUAL_NOISE))
 
 
 @kernel

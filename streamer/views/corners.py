@@ -64,7 +64,7 @@ class Detector:
     def push(self, frames: Array) -> Array:
         """Take more uint8 frames, and return the descriptors of the points that they complete."""
         histograms = [np.empty((0, *DESCRIPTOR_SHAPE), np.float32)]
-        for frame in np.require(frames, np.uint8, "CW"):
+        for frame in np.require(frames, np.uint8, ["C", "W"]):
             self._time += 1
             for scale in self.scales:
                 scale.push(frame)

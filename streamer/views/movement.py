@@ -79,12 +79,12 @@ class _Watcher:
     def _measure(self, pairs: list[tuple[_Frame, _Frame]], middle: int) -> tuple[float, Region]:
         shown, last = self._on_show(middle) or self._frames[0], self._frames[-1]
         changes, textured = compare([(a.shrunk, b.shrunk) for a, b in [*pairs, (shown, last)]])
-        changes &= ~self._overlay(changes.any(axis=0))
+        changes &= ~self._overlay(changes.max(axis=0))
         counts = []
         for (earlier, later), changed in zip(pairs, changes, strict=False):
             later.changed = changed
             if earlier.changed is not None:
-                count = np.count_nonzero(earlier.changed & changed)
+                count = int(np.count_nonzero(earlier.changed & changed))
                 # Among frames this far apart, a clock too changes every time. Only size tells it from a subject.
                 sparse = later.tick - earlier.tick > LAG + 2
                 counts.append(count if count >= (LARGEST_OVERLAY if sparse else SMALLEST_SUBJECT) else 0)
@@ -162,7 +162,7 @@ def _span(first: int, stop: int, patches: int, pixels: int) -> tuple[float, floa
 
 def _blobs(moving: Array, left: int, top: int) -> Iterator[_Blob]:
     """Cut `moving`, whose corner is at `left` and `top`, along its empty rows and columns until none is left."""
-    rows, columns = _runs(moving.any(axis=1)), _runs(moving.any(axis=0))
+    rows, columns = _runs(moving.max(axis=1)), _runs(moving.max(axis=0))
     if len(rows) == len(columns) == 1:
         (y0, y1), (x0, x1) = rows[0], columns[0]
         yield _Blob(int(np.count_nonzero(moving)), left + x0, top + y0, left + x1, top + y1)

@@ -131,7 +131,7 @@ def vote(gradients: Array, votes: Array) -> None:
 
 
 @kernel
-def respond(tensor: Array, k: float, out: Array) -> None:
+def respond(tensor: Array, k: np.float32, out: Array) -> None:
     for i in range(len(out)):
         xx, xy, xt, yy, yt, tt = tensor[0, i], tensor[1, i], tensor[2, i], tensor[3, i], tensor[4, i], tensor[5, i]
         determinant = xx * (yy * tt - yt * yt) - xy * (xy * tt - yt * xt) + xt * (xy * yt - yy * xt)

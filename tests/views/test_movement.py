@@ -61,8 +61,9 @@ def test_what_is_not_movement(case, noise):
     assert not rows(STILL[case], noise).any()
 
 
-def test_very_loud_noise_is_not_movement():
-    assert not rows(ROOM, noise=18).any()
+@pytest.mark.parametrize("noise", [18, 40, 100])
+def test_very_loud_noise_is_not_movement(noise):
+    assert not rows(ROOM, noise).any()
 
 
 @pytest.mark.parametrize("noise", [0, 3])
@@ -119,6 +120,7 @@ def events(path, tmp_path):
     ("filters", "expected"),
     [
         ("noise=alls=30:allf=t", set()),
+        ("noise=alls=100:allf=t", set()),
         ("eq=brightness='0.3*sin(2*t)':eval=frame", set()),
         ("split[a][b];[b]crop=60:60:0:150,negate[c];[a][c]overlay=x=50*t:y=60", {"motion"}),
     ],

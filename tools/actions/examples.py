@@ -100,7 +100,7 @@ def photo_rows() -> Iterator[Row]:
 
 
 def in_spans(rows: Sequence[Row]) -> Iterator[Row]:
-    """`rows`, with long clips cut into spans. Training takes only a few windows from a row, and these clips are rare."""
+    """`rows`, with long clips cut into spans. Training takes few windows from a row, and these clips are rare."""
     for row in rows:
         if row.path.is_relative_to((DATA / "everyday").resolve()):
             with FileSource(row.path).open() as container:

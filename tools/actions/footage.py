@@ -16,7 +16,7 @@ KINDS = ("still", "camera", "traffic", "traffic", "light")
 
 
 def film_idle(scene: Path, other: Path, kind: str, output: Path, random: Generator) -> None:
-    """Write `scene` standing still, under a moving camera, with pieces of `other` driving past, or in changing light."""
+    """Write `scene` at rest, under a moving camera, with pieces of `other` driving past, or in changing light."""
     picture, pieces = (cv2.resize(cv2.imread(str(path)), (WIDTH, HEIGHT)) for path in (scene, other))
     frames = np.repeat(picture[None], len(TIMES), axis=0)
     if kind == "camera":
