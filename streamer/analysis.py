@@ -129,5 +129,5 @@ def _blaming_the_model() -> Iterator[None]:
     """That a model's arrays do not fit its views shows only once those have described something."""
     try:
         yield
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, TypeError) as error:
         raise ModelError(f"the model is damaged, or one of its views failed: {error}") from error

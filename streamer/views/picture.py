@@ -41,10 +41,13 @@ class Embedding(View):
     def start(self, runtime: Runtime) -> Describe:
         embed = self.network.start(runtime)
         embedded, embedding = np.empty(0), np.empty(0)
+        shown: Picture | None = None
 
         def describe(second: Second) -> Array | None:
-            nonlocal embedded, embedding
+            nonlocal embedded, embedding, shown
             assert second.picture is not None
+            if second.picture is shown:  # a key frame that stands for several seconds
+                return embedding
             pixels = self._pixels(second.picture)
             blocks = _block_means(pixels[..., 1], BLOCK)
             if blocks.shape != embedded.shape or np.abs(blocks - embedded).max() > UNCHANGED:
@@ -52,6 +55,7 @@ class Embedding(View):
                     return None
                 embedding = embed(pixels)
                 embedded, embedding = blocks, embedding / np.linalg.norm(embedding)
+            shown = second.picture
             return embedding
 
         return describe

@@ -18,9 +18,9 @@ from streamer.views.base import Describer
 from tools.bench import inputs
 
 
-def stages(path: Path) -> dict[str, float]:
-    """CPU milliseconds per second of video."""
-    plan, spent = Plan(Settings()), Counter()
+def stages(path: Path) -> dict[str, str]:
+    """CPU milliseconds per second of video, and the share of seconds in which each view is asked."""
+    plan, spent, asked = Plan(Settings()), Counter(), Counter()
 
     def timing(label: str) -> object:
         describe = Describer(plan.runtime)
@@ -29,6 +29,7 @@ def stages(path: Path) -> dict[str, float]:
             began = time.thread_time()
             descriptors = describe(view, second)
             spent[f"{view.kind}{label}"] += time.thread_time() - began
+            asked[f"{view.kind}{label}"] += descriptors is not None
             return descriptors
 
         return timed
@@ -41,7 +42,8 @@ def stages(path: Path) -> dict[str, float]:
     for second in seconds:
         scoring.push(second)
     spent["classifiers and fusion"] = time.thread_time() - began - spent.total() + spent["decoding and scaling"]
-    return {stage: round(1000 * cost / len(seconds), 1) for stage, cost in spent.most_common()}
+    shares = {stage: f" ({count / len(seconds):.0%})" for stage, count in asked.items() if count < len(seconds)}
+    return {stage: f"{1000 * cost / len(seconds):.1f}{shares.get(stage, '')}" for stage, cost in spent.most_common()}
 
 
 def api(path: Path) -> dict[str, int]:

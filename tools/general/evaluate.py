@@ -33,6 +33,13 @@ def webvideo(model: Model) -> None:
     _report(model, read_labels(DATA / "webvideo/labels.csv"))
 
 
+def shortcuts(model: Model) -> None:
+    """`webvideo` again, decoded in full and with --fast."""
+    for mode in ("every_frame", "fast"):
+        print(mode)
+        _report(model, read_labels(DATA / "webvideo/labels.csv"), **{mode: True})
+
+
 def everyday(model: Model) -> None:
     records = list(streamer.annotate(everyday_clips(held_out=True), model=model))
     minutes = sum(record["seconds"] for record in records if record["type"] == "summary") / 60
@@ -66,8 +73,8 @@ def empty(model: Model) -> None:
     print(f"events in an hour: {[(event['concept'], event['detected'], event['views']) for event in events]}")
 
 
-def _report(model: Model, rows: Sequence[Row]) -> None:
-    scores, truth = _scores(model, rows), np.array([truth_of(row) for row in rows])
+def _report(model: Model, rows: Sequence[Row], **settings: bool) -> None:
+    scores, truth = _scores(model, rows, **settings), np.array([truth_of(row) for row in rows])
     fired = (scores >= [model.concepts[concept].threshold for concept in CONCEPTS]) & ~np.isnan(truth)
     precisions = {name: average_precision(scores[:, i], truth[:, i]) for i, name in enumerate(CONCEPTS)}
 
@@ -85,10 +92,10 @@ def _report(model: Model, rows: Sequence[Row]) -> None:
     print(f"mean AP of {', '.join(SCORED)}: {np.mean([precisions[name] for name in SCORED]):.3f}")
 
 
-def _scores(model: Model, rows: Sequence[Row]) -> Array:
+def _scores(model: Model, rows: Sequence[Row], **settings: bool) -> Array:
     """For each row, the scores of the second that holds the middle of its span."""
     seconds = collections.defaultdict(list)
-    for record in streamer.annotate(sorted({row.path for row in rows}), model=model, scores=True):
+    for record in streamer.annotate(sorted({row.path for row in rows}), model=model, scores=True, **settings):
         if record["type"] == "scores":
             seconds[Path(record["source"])].append(record)
     middles = [(row.start + (row.end or 0)) / 2 for row in rows]
@@ -99,7 +106,7 @@ def _scores(model: Model, rows: Sequence[Row]) -> Array:
 
 
 PARTS: dict[str, Callable[[Model], None]] = {
-    part.__name__: part for part in (frames, webvideo, everyday, clips, small, empty)
+    part.__name__: part for part in (frames, webvideo, shortcuts, everyday, clips, small, empty)
 }
 
 
