@@ -41,21 +41,25 @@ def sounds(random: np.random.Generator) -> list[Row]:
     return rows
 
 
-def features_of(rows: list[Row], names: list[str], random: np.random.Generator) -> dict[str, np.ndarray]:
-    """The middle window of COUNT of the files."""
+def features_of(
+    rows: list[Row], names: list[str], random: np.random.Generator
+) -> tuple[dict[str, np.ndarray], list[Row]]:
+    """The middle window of COUNT of the files, and their rows."""
     views = {name: VIEWS[name] for name in names}
     files = zip(rows, describe_files([row.path for row in rows], views), strict=True)
     found = encode(views, [piece for row, described in files for piece in pieces_of([row], described, 1)]).features
     whole = np.flatnonzero(~np.isnan(np.hstack(list(found.values()))).any(axis=1))
     chosen = random.choice(whole, COUNT, replace=False)
-    return {name: features[chosen] for name, features in found.items()}
+    return {name: features[chosen] for name, features in found.items()}, [rows[number] for number in chosen]
 
 
 def main() -> None:
     random = np.random.default_rng(0)
-    found = features_of(pictures(random), ["picture", "picture_strong"], random)
-    found |= features_of(sounds(random), ["spectrogram", "yamnet"], random)
-    arrays = {"keys": np.array([VIEWS[name].key for name in found])}
+    seen, pictured = features_of(pictures(random), ["picture", "picture_strong"], random)
+    heard, recorded = features_of(sounds(random), ["spectrogram", "yamnet"], random)
+    found = seen | heard
+    labels = [" ".join([*one.present, *other.present]) for one, other in zip(pictured, recorded, strict=True)]
+    arrays = {"keys": np.array([VIEWS[name].key for name in found]), "labels": np.array(labels)}
     for number, features in enumerate(found.values()):
         floors, steps = features.min(axis=0), np.ptp(features, axis=0).clip(1e-9) / 63
         levels = np.round((features - floors) / steps).astype(np.uint8)

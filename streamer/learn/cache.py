@@ -90,7 +90,7 @@ def describe_files(
         abandoned = None if executor else threading.Event()
         jobs: list[_Job] = []
         stack.callback(_cancel, jobs, abandoned)
-        submit = partial(pool.submit, _describe, runtime, abandoned)
+        submit = partial(pool.submit, partial(_describe, runtime, abandoned))
         for number, clip in enumerate(clips, 1):
             jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, submit))
             while jobs and (len(jobs) > AHEAD or jobs[0].done() or number == len(clips)):

@@ -30,7 +30,7 @@ def guess_labels(examples: Examples, candidates: Mapping[str, Candidate], *, cau
     views = [np.hstack([examples.pooled(view)[used] for view in one.views]) for one in candidates.values()]
     for features in views:
         features[np.isnan(features).any(axis=1)] = np.nan
-    estimators = [Multiclass(candidate.classifier) for candidate in candidates.values()]
+    estimators = [Multiclass(candidate.classifiers[0]) for candidate in candidates.values()]
     pieces = [examples.pieces[number] for number in used.tolist()]
     if cautious:
         groups, weights = np.array([p.row.group for p in pieces]), np.array([p.weight for p in pieces])
@@ -73,7 +73,7 @@ def _classes(examples: Examples) -> tuple[list[Row], list[int | None]]:
         if piece.role == "unlabelled":
             classes.append(UNLABELLED)
         elif not row.present:
-            classes.append(NOTHING if row.complete else None)
+            classes.append(NOTHING if row.complete and not row.unsure else None)
         else:
             number = numbers.setdefault(frozenset(row.present.items()), len(numbers))
             if number == len(templates):

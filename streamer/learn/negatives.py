@@ -13,6 +13,7 @@ from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED
 from streamer.parts import Array
 from streamer.views.base import Mean, View
+from streamer.views.text import terms_of
 
 BACKGROUND = SHIPPED / "background.npz"
 # The whole background weighs as much as this many labelled examples.
@@ -32,14 +33,20 @@ def background_of(view: View) -> Array | None:
         return arrays[f"levels{number}"] * arrays[f"steps{number}"] + arrays[f"floors{number}"]
 
 
-def with_background(examples: Examples, views: Mapping[str, View]) -> Examples:
+def with_background(examples: Examples, views: Mapping[str, View], concepts: Sequence[str]) -> Examples:
+    """Add the background. Its barks are no negatives for `my_dog`: a window is unsure of names like its own labels."""
     found = {name: features for name, view in views.items() if (features := background_of(view)) is not None}
     if not found:
         return examples
-    count = len(next(iter(found.values())))
-    rows = [Row(Path(), complete=True, group=f"\0{number % BACKGROUND_GROUPS}") for number in range(count)]
-    pieces = [Piece(row, "background", weight=BACKGROUND_WEIGHT / count) for row in rows]
-    return examples + Examples(pieces, np.arange(count), found)
+    with np.load(BACKGROUND) as arrays:
+        shown = [set(terms_of(labels)) for labels in arrays["labels"].tolist()]
+    words = {concept: terms_of(concept) for concept in concepts}
+    pieces = []
+    for number, labels in enumerate(shown):
+        unsure = frozenset(concept for concept in concepts if labels.intersection(words[concept]))
+        row = Row(Path(), unsure=unsure, complete=True, group=f"background {number % BACKGROUND_GROUPS}")
+        pieces.append(Piece(row, "background", weight=BACKGROUND_WEIGHT / len(shown)))
+    return examples + Examples(pieces, np.arange(len(pieces)), found)
 
 
 def too_common(trial: Trial, concept: Concept) -> bool:
@@ -47,7 +54,7 @@ def too_common(trial: Trial, concept: Concept) -> bool:
     scores = trial.scores(concept)
     own = (trial.roles == "labelled") & ~np.isnan(scores)
     positives, negatives = scores[own & (trial.truth == 1)], scores[own & (trial.truth == 0)]
-    background = scores[trial.roles == "background"]
+    background = scores[(trial.roles == "background") & (trial.truth == 0)]
     if not (trial.held_out and len(positives) and len(negatives) and len(background)):
         return False
     usual = np.median(positives)

@@ -21,9 +21,9 @@ CHOICES = {
     "cotraining": ("cautious", "plain", "off"),
 }
 USUAL_VIEWS = ("picture_strong", "spectrogram", "text")
-# These learn their features from the examples, and no background tells them what other video is like.
-LEARNT_VIEWS = ("motion_words", "audio_words", "supervector")
-ROWS_FOR_LEARNT_VIEWS = 30
+# Motion words are learnt from the examples, and no background tells them what other video is like.
+ROWS_FOR_MOTION = 30
+PENALTIES = 1.0, 0.25
 PAPER_GAMMA, PAPER_COST = 0.01, 1.0
 # A kernel machine holds a number for every two windows.
 MOST_KERNEL_WINDOWS = 10_000
@@ -61,7 +61,7 @@ class Recipe:
         for name in (chosen := names(self.views)):
             if slug(name) not in catalog:
                 raise UsageError(unknown("view", name, catalog))
-        usual = USUAL_VIEWS + (LEARNT_VIEWS if labelled_rows >= ROWS_FOR_LEARNT_VIEWS else ())
+        usual = USUAL_VIEWS + (("motion_words",) if labelled_rows >= ROWS_FOR_MOTION else ())
         return {name: catalog[name] for name in map(slug, chosen or usual)}
 
     def candidates(self, views: Mapping[str, View], windows: int) -> dict[str, Candidate]:
@@ -72,8 +72,8 @@ class Recipe:
         if self.fusion == "early":
             first = next(iter(views))
             kind = kinds[first] if len(set(kinds.values())) == 1 else "rbf" if self.bootstrap else "linear"
-            return {"early": Candidate(tuple(views), views[first].medium, self._classifier(kind))}
-        return {name: Candidate((name,), view.medium, self._classifier(kinds[name])) for name, view in views.items()}
+            return {"early": Candidate(tuple(views), views[first].medium, self._classifiers(kind))}
+        return {name: Candidate((name,), view.medium, self._classifiers(kinds[name])) for name, view in views.items()}
 
     def _kind(self, name: str, view: View, windows: int) -> str:
         if self.classifier != "auto":
@@ -82,16 +82,22 @@ class Recipe:
             return "rbf"
         if self.bootstrap or (self.paper and isinstance(view.encoder, Words | Supervector)):
             return "intersection"
-        return "intersection" if isinstance(view.encoder, Words) and windows <= MOST_KERNEL_WINDOWS / 2 else "linear"
+        if windows > MOST_KERNEL_WINDOWS / 2:
+            return "linear"
+        if isinstance(view.encoder, Words) and not view.encoder.root:
+            return "intersection"
+        return "rbf" if isinstance(view.encoder, Supervector) else "linear"
 
-    def _classifier(self, kind: str) -> Classifier:
+    def _classifiers(self, kind: str) -> list[Classifier]:
+        if kind == "linear":
+            return [Ridge(penalty) for penalty in PENALTIES]
         bootstrap = Bootstrap() if self.bootstrap else None
         gamma, cost = (PAPER_GAMMA, PAPER_COST) if self.paper else (None, RbfSvm.cost)
-        return {
-            "linear": Ridge(penalty=1.0),
+        classifiers = {
             "logistic": Logistic(),
-            "intersection": IntersectionSvm(bootstrap=bootstrap),
+            "intersection": IntersectionSvm(cost=cost, bootstrap=bootstrap),
             "rbf": RbfSvm(gamma=gamma, cost=cost, bootstrap=bootstrap),
             "em": NaiveBayesEm(),
             "tsvm": TransductiveSvm(gamma=gamma, cost=cost),
-        }[kind]
+        }
+        return [classifiers[kind]]

@@ -37,9 +37,8 @@ def teach(
     listens = detector and {"sound"} < {view.medium for view in offered.values()}
     music_views = {MUSIC_PREFIX + name: view for name, view in detector.views.items()} if detector and listens else {}
     if recipe.cotraining == "off" and not recipe.transductive:
-        rows = [
-            row for row in rows if row.labelled or not row.whole
-        ]  # a span still keeps its time from being a negative
+        # An unlabelled span stays, to keep its time from being taken for a negative.
+        rows = [row for row in rows if row.labelled or not row.whole]
     files = [own for own in by_file(rows).values() if any(row.split != "test" for row in own)]
     most = windows_per_row(counts[True]), windows_per_row(counts[False])
     found = zip(reader.read(files, offered | music_views), files, strict=True)
@@ -49,7 +48,7 @@ def teach(
         views = fit_views(offered, pieces)
         examples = encode(views | music_views, pieces)
         views = _usable(views, offered, examples, named=bool(recipe.views))
-        examples = with_background(without_lookalikes(examples, concepts), views)
+        examples = with_background(without_lookalikes(examples, concepts), views, concepts)
         candidates = recipe.candidates(views, len(examples.owners))
         progress.update()
         examples = _use_unlabelled(examples, candidates, recipe)

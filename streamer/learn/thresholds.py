@@ -9,8 +9,8 @@ from streamer.parts import Array
 # With this many positives, the threshold is half way from 0.5 to the best one on held-out examples.
 SHRINKAGE = 10
 LOWEST, HIGHEST = 0.3, 0.95
-WARY = 0.8
-BACKGROUND_REJECTED = 0.995
+WARY = 0.7
+BACKGROUND_REJECTED = 0.99
 
 
 def choose_threshold(scores: Array, trial: Trial, *, wary: bool) -> float:
@@ -29,6 +29,6 @@ def choose_threshold(scores: Array, trial: Trial, *, wary: bool) -> float:
     threshold = 0.5 + (level - 0.5) * positives / (positives + SHRINKAGE)
     if wary:
         threshold = max(threshold, 0.5, min(WARY, np.nanmedian(scores[trial.truth == 1])))
-        if len(background := scores[(trial.roles == "background") & ~np.isnan(scores)]):
+        if len(background := scores[(trial.roles == "background") & (trial.truth == 0) & ~np.isnan(scores)]):
             threshold = max(threshold, np.quantile(background, BACKGROUND_REJECTED))
     return round(float(np.clip(threshold, LOWEST, HIGHEST)), 2)

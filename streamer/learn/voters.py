@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.learn.calibration import average_precision
 from streamer.learn.classifiers import Classifier
 from streamer.learn.examples import Examples
 from streamer.learn.folds import assign_folds, held_out_margins
@@ -24,7 +25,8 @@ class Candidate:
 
     views: tuple[str, ...]
     medium: Medium
-    classifier: Classifier
+    classifiers: Sequence[Classifier]
+    """Cross-validation picks one. Co-training takes the first."""
 
 
 class _Tried(NamedTuple):
@@ -48,10 +50,9 @@ def try_voters(candidates: Mapping[str, Candidate], examples: Examples, concepts
         present = ~np.isnan(features).any(axis=1)
         features, taught = features[present], examples.truth(concepts, SENSES[candidate.medium])
         margins = np.full(truth.shape, np.nan)
-        margins[present] = held_out_margins(
-            candidate.classifier, features, taught[present], folds[present], weights[present]
-        )
-        for column, scorer in enumerate(candidate.classifier.fit(features, taught[present], weights[present])):
+        lesson = features, taught[present], folds[present], weights[present]
+        classifier, margins[present] = _best(candidate.classifiers, *lesson)
+        for column, scorer in enumerate(classifier.fit(features, taught[present], weights[present])):
             if scorer is None:
                 continue
             held_out = not lone[column] and {0, 1} <= set(taught[~np.isnan(margins[:, column]), column])
@@ -61,6 +62,18 @@ def try_voters(candidates: Mapping[str, Candidate], examples: Examples, concepts
             found[column][name] = _Tried(voter, margins[:, column], taught[:, column], held_out)
     trust = weights * np.where(roles == "labelled", 1, PRESUMED_TRUST)
     return {concepts[i]: _trial(own, truth[:, i], trust, roles) for i, own in enumerate(found) if own}
+
+
+def _best(
+    classifiers: Sequence[Classifier], features: Array, truth: Array, folds: Array, weights: Array
+) -> tuple[Classifier, Array]:
+    """The classifier with the highest held-out average precision, and its held-out margins."""
+
+    def precision(margins: Array) -> float:
+        return np.nansum([average_precision(*columns, weights) for columns in zip(margins.T, truth.T, strict=True)])
+
+    tried = [(one, held_out_margins(one, features, truth, folds, weights)) for one in classifiers]
+    return max(tried, key=lambda pair: precision(pair[1]))
 
 
 def _trial(found: Mapping[str, _Tried], truth: Array, weights: Array, roles: Array) -> Trial:

@@ -7,8 +7,9 @@ import pytest
 
 import streamer
 from streamer.errors import UsageError
+from streamer.learn.examples import Examples
 from streamer.learn.labels import Row, read_labels
-from streamer.learn.negatives import background_of
+from streamer.learn.negatives import background_of, with_background
 from streamer.learn.table import LabelsError
 from streamer.model.concept import Concept, Voter
 from streamer.model.model import Model
@@ -182,6 +183,13 @@ def test_the_shipped_background_was_made_with_todays_views(name):
     features = background_of(VIEWS[name])
     assert features is not None, "run python -m tools.background"
     assert np.median(np.linalg.norm(features, axis=1)) == pytest.approx(0.95, abs=0.1)
+
+
+def test_the_background_is_no_negative_for_what_it_is_known_to_show():
+    nothing = Examples([], np.empty(0, int), {"picture": np.empty((0, 1280))})
+    truth = with_background(nothing, {"picture": VIEWS["picture"]}, ["my_dogs", "kettle"]).truth(["my_dogs", "kettle"])
+    assert 0.02 < np.isnan(truth[:, 0]).mean() < 0.2
+    assert (truth[:, 1] == 0).all()
 
 
 @pytest.mark.parametrize(
