@@ -28,6 +28,7 @@ class Camera:
     settings: Settings
     transport: str | None = None
     ignored: tuple[Region, ...] = ()
+    certificate: Path | None = None
 
 
 def find_cameras(locations: Iterable[str], settings: Settings, transport: str | None = None) -> list[Camera]:
@@ -91,10 +92,10 @@ def _camera(number: int, table: dict[str, Any], defaults: dict[str, Any], settin
         if "url" not in values:
             raise UsageError('it needs url = "..."')
         url, transport, ignored = values.pop("url"), values.pop("transport"), values.pop("ignore", ())
-        name = public_name(values.pop("name", url))
+        name, certificate = public_name(values.pop("name", url)), values.pop("certificate", None)
         if "threshold" in values:
             values["threshold"] = {**settings.thresholds, **defaults.get("threshold", {}), **values["threshold"]}
-        return Camera(name, parse(url), dataclasses.replace(settings, **values), transport, ignored)
+        return Camera(name, parse(url), dataclasses.replace(settings, **values), transport, ignored, certificate)
     except UsageError as error:
         raise UsageError(f"{label}: {error}") from None
 
@@ -122,12 +123,20 @@ def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["model"] = [_beside(folder, name) for name in values["model"]]
     if "speech" in values:
         values["speech"] = _beside(folder, values["speech"])
+    if "certificate" in values:
+        values["certificate"] = path = _path(folder, values["certificate"])
+        if not path.is_file():
+            raise UsageError(f"certificate: no such file: {path}")
     return values
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / Path(name.replace("\\", "/")).expanduser()
 
 
 def _beside(folder: Path, name: str) -> str:
     """A path counts from the cameras file's folder. A bare word that names no file there is a known model's name."""
-    path = folder / Path(name.replace("\\", "/")).expanduser()
+    path = _path(folder, name)
     return str(path) if re.search(r"[/\\]|\.model$", name) or path.is_file() else name
 
 
@@ -175,6 +184,7 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "name": (_text, _TEXT),
     "url": (_text, _TEXT),
     "transport": (_transport, '"tcp" or "udp"'),
+    "certificate": (_text, _TEXT),
     "ignore": (_regions, "a list of [left, top, right, bottom] in fractions of the picture, such as [[0, 0, 1, 0.1]]"),
     "model": (_texts, _TEXT),
     "concepts": (_names, _NAMES),

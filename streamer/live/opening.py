@@ -36,7 +36,7 @@ def open_source(camera: Camera, stop: threading.Event, taps: Sequence[Tap]) -> S
             return Recording(
                 camera.name,
                 attempt.feeds[0].container,
-                url=location.address if isinstance(location, Url) else None,
+                network=_network(camera, location.address) if isinstance(location, Url) else None,
                 fast=settings.fast,
                 skim=not settings.every_frame,
                 hwaccel=settings.hwaccel,
@@ -53,10 +53,14 @@ def open_source(camera: Camera, stop: threading.Event, taps: Sequence[Tap]) -> S
     )
 
 
+def _network(camera: Camera, url: str) -> Network:
+    return Network(url, transport=camera.transport, certificate=camera.certificate, hwaccel=camera.settings.hwaccel)
+
+
 def _openers(camera: Camera) -> list[Opener]:
     match camera.location:
         case Url(address):
-            return [Network(address, transport=camera.transport, hwaccel=camera.settings.hwaccel).open]
+            return [_network(camera, address).open]
         case Devices(numbers):
             # The microphone comes last: it is quick to open, and would overflow while a camera starts.
             kinds = {"webcam": open_webcam, "mic": open_microphone}

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import http.server
+import ssl
 import threading
 import time
 from dataclasses import dataclass
@@ -96,12 +97,16 @@ class Quiet(http.server.SimpleHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def web_server(folder=None, answer=None):
+def web_server(folder=None, answer=None, certificate=None):
     """Serve a folder, or answer every request with `answer(handler)`. Gives the server's URL."""
     handler = type("Answering", (Quiet,), {"do_GET": answer}) if answer else functools.partial(Quiet, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}"
         server.shutdown()
 
 

@@ -5,7 +5,7 @@ import math
 import re
 import tempfile
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import av
 from av.container import InputContainer
@@ -13,6 +13,8 @@ from av.container import InputContainer
 from streamer.errors import SourceError
 from streamer.media.container import open_container
 from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed, Unavailable, stamped_on_arrival
+from streamer.media.live.fetching import Fetcher, download, is_playlist
+from streamer.media.live.tls import Trust
 from streamer.media.paths import MEDIA_SUFFIXES
 
 # Longer than a feed's own timeout, for FFmpeg answers its first one with the frame that its parser held back.
@@ -39,11 +41,14 @@ OPTIONS = {
     "tcp": {"protocol_whitelist": "tcp"},
     "udp": {"protocol_whitelist": "udp", "overrun_nonfatal": "1"},
 }
+# FFmpeg cannot keep open a connection that is not its own.
+FETCHED = {"http_persistent": "0", "http_multiple": "0"}
 # UDP needs room for a key frame of several megapixels, which a camera sends all at once.
 TRANSPORTS = {"tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp", "buffer_size": str(4 << 20)}}
 
 REFUSED = (av.HTTPUnauthorizedError, av.HTTPForbiddenError)
 WRONG_PASSWORD = "the user name or password was refused (in an address, write % as %25)"
+BROKE_OFF = "the host is unknown, or broke off the connection"
 REASONS: dict[type, str] = {
     av.ExitError: "timed out",
     av.TimeoutError: "timed out",
@@ -57,8 +62,10 @@ UNREACHABLE = frozenset({errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREA
 class Network:
     """Opens one URL, again and again. RTSP is tried over TCP and then over UDP, unless `transport` names one."""
 
-    def __init__(self, url: str, *, transport: str | None = None, hwaccel: str | None = None) -> None:
-        self._url, self._hwaccel = url, hwaccel
+    def __init__(
+        self, url: str, *, transport: str | None = None, certificate: Path | None = None, hwaccel: str | None = None
+    ) -> None:
+        self._url, self._trust, self._hwaccel = url, Trust(certificate), hwaccel
         self._scheme = url.partition(":")[0].removesuffix("s")
         transports = [transport] if transport else list(TRANSPORTS)
         self._variants = [TRANSPORTS[one] for one in transports] if self._scheme == "rtsp" else [{}]
@@ -66,12 +73,10 @@ class Network:
 
     def open(self) -> Feed:
         is_http = self._scheme == "http"
-        timeout = PLAYLIST_TIMEOUT if is_http else OPEN_TIMEOUT  # there `rw_timeout` notices silence sooner
         failures: list[SourceError] = []
         for variant in self._variants:
             try:
-                options = PROBING | OPTIONS[self._scheme] | variant
-                container = open_container(self._url, options=options, hwaccel=self._hwaccel, timeout=timeout)
+                container = self._container(PROBING | OPTIONS[self._scheme] | variant)
             except REFUSED:
                 failures = [SourceError(WRONG_PASSWORD)]
                 break
@@ -82,7 +87,32 @@ class Network:
                     break  # another transport would fare no better
             else:
                 return self._http_feed(container) if is_http else Feed(container)
+        if str(failures[0]) == BROKE_OFF:
+            self._trust.check(self._url)
         raise failures[0]  # out here, so that FFmpeg's error is not chained to it
+
+    def open_through_a_copy(self) -> InputContainer:
+        """Download to a temporary file, in which FFmpeg can seek though the server cannot."""
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 (the container keeps it open)
+        try:
+            copy.writelines(download(self._url, OPTIONS["http"] | self._trust.options(self._url)))
+            copy.seek(0)
+            return open_container(copy, options=SELF_CONTAINED, hwaccel=self._hwaccel)
+        except av.FFmpegError as error:
+            reason = reason_for(error)
+        copy.close()
+        raise SourceError(reason)
+
+    def _container(self, options: dict[str, str]) -> InputContainer:
+        # Over HTTP, `rw_timeout` notices silence sooner.
+        timeout = PLAYLIST_TIMEOUT if self._scheme == "http" else OPEN_TIMEOUT
+        fetcher = Fetcher(self._trust, OPTIONS["http"], OPEN_TIMEOUT) if is_playlist(self._url) else None
+        options = options | (FETCHED if fetcher else self._trust.options(self._url))
+        try:
+            return open_container(self._url, options=options, hwaccel=self._hwaccel, timeout=timeout, io_open=fetcher)
+        except av.FFmpegError as error:
+            failure = fetcher.failure if fetcher and fetcher.failure else error
+        raise failure
 
     def _http_feed(self, container: InputContainer) -> Feed:
         name = container.format.name
@@ -94,25 +124,11 @@ class Network:
         return Feed(container, recording=has_end, named_like_a_file=_suffix(self._url) in MEDIA_SUFFIXES)
 
 
-def open_through_a_copy(url: str, *, hwaccel: str | None = None) -> InputContainer:
-    """Download to a temporary file, in which FFmpeg can seek though the server cannot."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the container keeps it open)
-    try:
-        with open_container(url, format="data", options=OPTIONS["http"] | {"raw_packet_size": "65536"}) as plain:
-            copy.writelines(map(bytes, plain.demux()))
-        copy.seek(0)
-        return open_container(copy, options=SELF_CONTAINED, hwaccel=hwaccel)
-    except av.FFmpegError as error:
-        reason = reason_for(error)
-    copy.close()
-    raise SourceError(reason)
-
-
 def reason_for(error: Exception, *, opening: bool = False) -> str:
     """Why a connection failed, in words that hold no part of its URL."""
     number, text = getattr(error, "errno", None), getattr(error, "strerror", None)
     if number == errno.EIO:
-        return "the host is unknown, or broke off the connection" if opening else "connection lost"
+        return BROKE_OFF if opening else "connection lost"
     return REASONS.get(type(error)) or (text or "connection lost").lower()
 
 
