@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
@@ -172,6 +173,21 @@ def cooccurrence() -> Results:
     combined = np.column_stack([scorer.margins(tested) for scorer in Logistic().fit(logits, truth)])
     for name, scores in (("each concept alone", tested), ("with the others", combined)):
         yield name, f"mean AP {np.mean(list(map(average_precision, scores.T, expected.T))):.3f}"
+
+
+def scale() -> Results:
+    """CPU time and the most memory allocated, with cached features, at one size and at ten times it."""
+    rows = [
+        replace(row, present=dict.fromkeys({"dog_bark"} & row.present.keys())) for row in read_labels(DATA / "sounds")
+    ]
+    train(rows, views="spectrogram")
+    for some in (rows[::10], rows):
+        tracemalloc.start()
+        began = time.process_time()
+        train(some, views="spectrogram")
+        seconds, peak = time.process_time() - began, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        yield f"{len(some)} clips", f"{seconds:.1f} s, {peak / 1e6:.0f} MB"
 
 
 def speed() -> Results:

@@ -16,8 +16,8 @@ from streamer.parts import Array
 MOST_FOLDS = 4
 RELIABILITY_FIRMNESS = 0.3
 GUESS_WEIGHT = 0.5
-# Of the examples that seem to belong to a class, and of those that seem not to, the most doubtful stay unlabelled.
-MEMBERS_TAKEN, OTHERS_TAKEN = 0.9, 0.8
+# Of the examples that seem to belong to a class, the most doubtful stay unlabelled.
+MEMBERS_TAKEN = 0.9
 
 
 class CautiousCoTraining(CoTraining):
@@ -25,7 +25,7 @@ class CautiousCoTraining(CoTraining):
 
     Each round, the weighted views label the clearest unlabelled examples, equally many for each class. The class
     `background`, if given, means "none of the others". Fewer are then labelled, the less the unlabelled examples
-    resemble the held-out members of the other classes, and the least alike join the background.
+    resemble the held-out members of the other classes.
 
     Estimators need a `decision_function` with a column for each class, and `sample_weight`.
     After `fit`, beside what `CoTraining` has: `reliabilities_`, which sum to 1, and `members_`, the estimated share of
@@ -46,15 +46,13 @@ class CautiousCoTraining(CoTraining):
         self._begin(views, y)
         self._wanted = self.classes_ != self.background
         pool = np.flatnonzero((y == UNLABELLED) & np.any([has_view(features) for features in views], axis=0))
-        reason = self._assess(views, y, np.arange(len(y)) if groups is None else groups, pool)
+        groups = np.arange(len(y)) if groups is None else groups
+        reason = self._assess(views, y, groups, pool)
         if not reason:
             for number in range(1, self.max_rounds + 1):
                 self._grow(views, pool, number)
                 self._retrain(views)
-            taken = self.transduction_[pool]
-            reason = "all_labelled" if UNLABELLED not in taken else "max_rounds"
-            if len(pool) and not np.isin(taken, self.classes_[self._wanted]).any():
-                reason = "unlike_the_labelled"
+            reason = "max_rounds" if self.pseudo_labels_ else "unlike_the_labelled" if len(pool) else "all_labelled"
         self.stop_reasons_ = [reason if reliability else "unreliable" for reliability in self.reliabilities_]
         return self
 
@@ -71,16 +69,20 @@ class CautiousCoTraining(CoTraining):
         for fold in np.unique(folds):
             estimators = self._trained(views, np.where(folds == fold, UNLABELLED, y))
             margins[folds == fold] = self._margins(estimators, [features[folds == fold] for features in views])
+        # The views are compared on the same examples, so not on background that only some of them have.
+        partial = (y == self.background) & ~np.all([has_view(features) for features in views], axis=0)
+        compared = np.where(partial[:, None], np.nan, truth) if 0 in truth[~partial] else truth
         # From here on a view's evidence is how far it stands above its usual margin for a class that is not there.
         votes = np.ma.masked_invalid(margins[:, self._wanted])
-        self._levels = votes[truth == 0].mean(axis=0).filled(0)
-        self._units = votes[~np.isnan(truth)].std(axis=0).filled(1).clip(1e-9)
+        self._levels = votes[compared == 0].mean(axis=0).filled(0)
+        self._units = votes[~np.isnan(compared)].std(axis=0).filled(1).clip(1e-9)
         evidence = (votes.filled(np.nan) - self._levels) / self._units
-        flat = truth.ravel(), np.repeat(self._weights, truth.shape[1])
-        equal = np.full(len(views), 1 / len(views))
-        self.reliabilities_ = stack(evidence.reshape(-1, len(views)), *flat, prior=equal, firmness=RELIABILITY_FIRMNESS)
+        weights, equal = np.repeat(self._weights, truth.shape[1]), np.full(len(views), 1 / len(views))
+        self.reliabilities_ = stack(
+            evidence.reshape(-1, len(views)), compared.ravel(), weights, prior=equal, firmness=RELIABILITY_FIRMNESS
+        )
         fused = weighted_mean(evidence, self.reliabilities_)
-        self._curve = fit_log_odds(fused.reshape(-1, 1), soften(*flat), flat[1])
+        self._curve = fit_log_odds(fused.reshape(-1, 1), soften(truth.ravel(), weights), weights)
         if np.isnan(fused[truth == 1]).all():
             self.members_ = 0.0
             return "too_few_groups"
@@ -106,23 +108,14 @@ class CautiousCoTraining(CoTraining):
         guesses = np.where(free, best, self.transduction_[pool])
         usual = np.median([np.sum(guesses == label) for label in self.classes_[self._wanted]])
         quota = int(MEMBERS_TAKEN * self.members_**2 * usual * number / self.max_rounds)
-
-        def take(order: Array, count: int, column: int) -> None:
-            for place in order[: max(count, 0)]:
-                pull = np.nan_to_num((margins[place, column] - self._levels) / self._units * self.reliabilities_)
-                confidence = float(self._probabilities(fused[place, column]))
-                self._label(
-                    PseudoLabel(int(pool[place]), int(self.classes_[column]), number, int(pull.argmax()), confidence)
-                )
-
         clearest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
-        for column in np.flatnonzero(self._wanted).tolist():
-            own = guesses == self.classes_[column]
-            take(clearest[(own & free)[clearest]], quota - np.sum(own & ~free), column)
-        if number == self.max_rounds and not self._wanted.all():
-            faintest = np.argsort(ranked[:, -1], kind="stable")
-            left = faintest[self.transduction_[pool[faintest]] == UNLABELLED]
-            take(left, int(OTHERS_TAKEN * (1 - self.members_) ** 2 * len(pool)), int(self._wanted.argmin()))
+        pulls = np.nan_to_num((margins - self._levels) / self._units * self.reliabilities_)
+        for column in np.flatnonzero(self._wanted):
+            label = int(self.classes_[column])
+            own = guesses == label
+            for place in clearest[(own & free)[clearest]][: max(quota - np.sum(own & ~free), 0)]:
+                view, confidence = int(pulls[place, column].argmax()), float(self._probabilities(fused[place, column]))
+                self._label(PseudoLabel(int(pool[place]), label, number, view, confidence))
 
     def _retrain(self, views: Sequence[Array]) -> None:
         self.estimators_ = self._trained(views, self.transduction_)

@@ -45,10 +45,9 @@ def guess_labels(examples: Examples, candidates: Mapping[str, Candidate], *, cau
             used, views, y = used[kept], [features[kept] for features in views], y[kept]
         fitted.fit(views, y)
     log.info(
-        "co-training labelled %d of %d unlabelled examples, %d of them as 'none' (%s)",
+        "co-training labelled %d of %d unlabelled examples (%s)",
         len(fitted.pseudo_labels_),
         np.sum(y == UNLABELLED),
-        sum(guess.label == NOTHING for guess in fitted.pseudo_labels_),
         "; ".join(
             f"{name}: {why.replace('_', ' ')}" for name, why in zip(candidates, fitted.stop_reasons_, strict=True)
         ),

@@ -21,6 +21,8 @@ BACKGROUND_WEIGHT = 100
 BACKGROUND_GROUPS = 50
 # How much more often the background may look like a concept than the user's own negatives do.
 TOO_COMMON = 0.08
+# With fewer examples on either side, a concept may only seem common because it is poorly learnt.
+ENOUGH_TO_STAND_ALONE = 10
 LOOKALIKE = 0.5
 
 
@@ -55,7 +57,8 @@ def too_common(trial: Trial, concept: Concept) -> bool:
     own = (trial.roles == "labelled") & ~np.isnan(scores)
     positives, negatives = scores[own & (trial.truth == 1)], scores[own & (trial.truth == 0)]
     background = scores[(trial.roles == "background") & (trial.truth == 0)]
-    if not (trial.held_out and len(positives) and len(negatives) and len(background)):
+    examples = min(trial.weights[own & (trial.truth == side)].sum() for side in (0, 1))
+    if not (trial.held_out and len(background) and examples >= ENOUGH_TO_STAND_ALONE):
         return False
     usual = np.median(positives)
     return bool(np.mean(background >= usual) > np.mean(negatives >= usual) + TOO_COMMON)

@@ -59,7 +59,7 @@ def teach(
         fusion = "sum" if recipe.fusion == "early" else recipe.fusion
         learnt = fuse(trials, fusion=fusion, weights=recipe.weights, wary=wary)
         progress.update()
-        if common := [name for name in concepts if too_common(trials[name], learnt[name])]:
+        if common := [name for name in concepts if not wary and too_common(trials[name], learnt[name])]:
             trials |= try_voters(candidates, without_background(examples, common), common)
             learnt = fuse(trials, fusion=fusion, weights=recipe.weights, wary=wary)
         progress.update()

@@ -70,13 +70,14 @@ def test_a_useless_view_misleads_plain_cotraining_but_not_the_cautious_kind():
     assert score(plain, [3.5, 0]) + 0.05 < score(supervised, [3.5]) <= score(cautious, [3.5, 0])
 
 
-def test_a_pool_of_other_things_does_not_join_the_classes():
-    views, y = sample([5, 5], 400, classes=20)
+@pytest.mark.parametrize(("classes", "fewest"), [(3, 30), (20, 0)])
+def test_other_things_in_the_pool_do_not_join_the_classes(classes, fewest):
+    views, y = sample([5, 5], 400, classes=classes)
     labels = np.where(np.arange(400) < 100, np.minimum(y, 2), -1)
     fitted = CautiousCoTraining([RIDGE] * 2, background=2).fit(views, labels)
-    assert fitted.members_ < 0.3
-    assert len(fitted.pseudo_labels_) > 100
-    assert all(label.label == min(y[label.example], 2) for label in fitted.pseudo_labels_)
+    assert fitted.members_ == pytest.approx(2 / classes, abs=0.2)
+    assert len(fitted.pseudo_labels_) >= fewest
+    assert all(label.label == y[label.example] for label in fitted.pseudo_labels_)
 
 
 def test_nothing_is_guessed_if_no_labelled_example_can_be_held_out():
