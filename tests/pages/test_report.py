@@ -242,3 +242,8 @@ def test_the_manuals_examples_run(general, base_clip, tmp_path):
     pages = {page.name: page.read_text(encoding="utf-8") for page in tmp_path.glob("*.html")}
     assert pages.keys() == {"yard.report.html", "again.html", "logs.report.html"}
     assert all('"curves":{"' in page and "data:image/jpeg" in page for page in pages.values())
+
+
+def test_a_report_does_not_tell_where_its_files_are(video, tmp_path):
+    copy = shutil.copy(video, tmp_path / "yard.mp4")
+    assert tmp_path.name not in report_of(tmp_path, pets(str(copy))).read_text(encoding="utf-8")

@@ -78,7 +78,7 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
             raise StreamerError(
                 f"{path}, line {rows.line_num}: not as `annotate --scores` writes it: {error}"
             ) from None
-    if not matched:
+    if not matched and any(recording.reached for recording in recordings):
         log.warning("%s: holds no scores of the sources in the log", path)
 
 

@@ -4,8 +4,16 @@ import { h, notify } from "dom.js";
 
 const cell = (value) => (/[",;\r\n]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
 
+/** A source's `path` is a link from the page. Only the browser knows where the page is, and so where that leads. */
+function placeOf(link) {
+  const { protocol, host, pathname } = new URL(link, location);
+  const place = protocol === "file:" ? (host && `//${host}`) + pathname.replace(/^\/(?=[a-z]:\/)/i, "") : link;
+  // Unlike decodeURIComponent, this takes a name that is not UTF-8.
+  return new URLSearchParams(`place=${place.replace(/[+&]/g, encodeURIComponent)}`).get("place");
+}
+
 // By file, so that labels outlive a report that is made again, but not a file that is replaced.
-const keyOf = ({ path, size }) => `streamer labels ${size} ${path}`;
+const keyOf = ({ path, size }) => `streamer labels ${size} ${placeOf(path)}`;
 
 export class DownloadedLabels {
   /** Each file's labels, by its path. */
@@ -67,7 +75,7 @@ export class DownloadedLabels {
   #download() {
     const rows = [...this.#labels].flatMap(([path, labels]) =>
       labels.map(({ concept, start, end, present }) =>
-        [cell(path), present ? concept : "", present ? "" : concept, "*", start, end].join(","),
+        [cell(placeOf(path)), present ? concept : "", present ? "" : concept, "*", start, end].join(","),
       ),
     );
     const text = ["\ufeffpath,labels,absent,unsure,start,end", ...rows, ""].join("\n");
