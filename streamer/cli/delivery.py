@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,12 +15,13 @@ import click
 
 from streamer.cli.options import Command
 from streamer.errors import StreamerError, UsageError
+from streamer.outputs.sink import Sink
+from streamer.outputs.sizes import parse_size
 
 if TYPE_CHECKING:
     from streamer.events.records import Record
     from streamer.media.recent import Recent
     from streamer.outputs.outbox import Outbox
-    from streamer.outputs.sink import Sink
 
 log = logging.getLogger(__name__)
 
@@ -66,12 +67,16 @@ class Delivery:
     ) -> None:
         if clips_cap and not clips:
             raise UsageError("--clips-cap needs --clips")
+        if font and not overlay:
+            raise UsageError("--font needs --overlay")
         if overlay and overlay.suffix.lower() != ".mp4":
             raise UsageError(f"--overlay writes an MP4, so {overlay} should end in .mp4")
         self.needs_scores = overlay is not None
         self.failed = False
         """Whether an overlay or a file's clips could not be written."""
-        self.overlay, self._clips, self._cap = overlay, clips, _size(clips_cap) if clips_cap else None
+        self.overlay, self._clips, self._cap = overlay, clips, parse_size(clips_cap) if clips_cap else None
+        if self._cap == 0:
+            raise UsageError(f"--clips-cap takes a size with its unit, such as 500MB or 1.5GB, not {clips_cap!r}")
         self._font, self._mqtt, self._webhook = font, mqtt, webhook
         self._sinks: list[Sink] = []
         self._outboxes: dict[str, Outbox] = {}
@@ -107,12 +112,15 @@ class Delivery:
         if self._outboxes and record["type"] in ("status", "summary"):
             record = record | {"undelivered": {name: outbox.undelivered for name, outbox in self._outboxes.items()}}
         for sink in self._sinks:
-            try:
-                sink.write(record)
-            except StreamerError as error:
-                log.error("%s", error)
-                self.failed = True
+            self._write(sink, record)
         return record
+
+    def _write(self, sink: Sink, record: Record) -> None:
+        try:
+            sink.write(record)
+        except StreamerError as error:
+            log.error("%s", error)
+            self.failed = True
 
     def _close_recents(self) -> None:
         for recent in self._recents.values():
@@ -144,7 +152,9 @@ class Delivery:
                 raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
             check_writable(self._clips)
             folder, names = ClipFolder(self._clips, self._cap), set(map(str, files))
-            yield FileClips(folder, names, stop)
+            file_clips = FileClips(folder, names, stop)
+            # Cutting can take minutes, for which the cameras' records must not wait.
+            yield _Aside(functools.partial(self._write, file_clips)) if live and files else file_clips
             yield LiveClips(folder, names, self.recent)
 
 
@@ -155,9 +165,16 @@ def check_writable(folder: Path) -> None:
         raise StreamerError(f"{folder}: cannot be written to")
 
 
-def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(I?)B?", text.strip().upper())
-    size = int(float(match[1]) * (1024 if match[3] else 1000) ** ("KMGT".index(match[2]) + 1)) if match else 0
-    if not size:
-        raise UsageError(f"--clips-cap takes a size with its unit, such as 500MB or 1.5GB, not {text!r}")
-    return size
+class _Aside(Sink):
+    """Hands each record to `write` on another thread, in order."""
+
+    def __init__(self, write: Callable[[Record], None]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._write, self._pool = write, ThreadPoolExecutor(1, "streamer-file-clips")
+
+    def write(self, record: Record) -> None:
+        self._pool.submit(self._write, record).add_done_callback(lambda done: done.result())
+
+    def close(self) -> None:
+        self._pool.shutdown()

@@ -184,4 +184,4 @@ class Recent:
 def _track(stream: Any) -> Track:
     if can_copy(stream):
         return Track(stream)
-    return EncodedVideo(stream, preset="ultrafast") if stream.type == "video" else EncodedSound(stream)
+    return EncodedVideo(stream, preset="ultrafast", live=True) if stream.type == "video" else EncodedSound(stream)

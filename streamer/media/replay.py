@@ -1,11 +1,13 @@
 """Reads a file again, on the timeline that its analysis had."""
 
+import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import av
 
+from streamer.errors import SourceError
 from streamer.media.clock import clock_for
 from streamer.media.container import Streams
 from streamer.media.decoder import Decoder
@@ -22,6 +24,8 @@ INTERLEAVING = 10.0
 @contextmanager
 def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av.Packet]]]:
     """The streams that were analysed, and their retimed packets until a little after `until`."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise SourceError(f"{path}: this output reads its source twice, which a pipe does not allow; save it as a file")
     with FileSource(path).open() as container:
         # Only its decoded sound tells the true times of an MPEG-TS whose sample rate changes.
         needs = Needs(sound=container.format.name == "mpegts")

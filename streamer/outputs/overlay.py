@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamer.errors import StreamerError
+from streamer.errors import StreamerError, UsageError
 from streamer.events.records import Record
 from streamer.media.writing.files import paint_copy
 from streamer.outputs.events import Playhead, SourceEvents
@@ -35,6 +35,8 @@ class Overlay(Sink):
     """Writes one file's copy when its summary comes. It takes regions from the `scores` records."""
 
     def __init__(self, path: Path, font: Path | None, stop: threading.Event) -> None:
+        if font and not _is_font(font):
+            raise UsageError(f"--font {font}: not a TrueType or OpenType font")
         self._font = cv2.FontFace(str(font or "sans"))
         self._path, self._stop = path, stop
         self._sources = SourceEvents()
@@ -93,6 +95,12 @@ def _fill(planes: list[Array], box: Box, colour: Colour) -> None:
     for plane, value, step in zip(planes, colour, (1, 2, 2), strict=True):
         left, top, right, bottom = (max(edge, 0) // step for edge in box)
         plane[top:bottom, left:right] = value
+
+
+def _is_font(path: Path) -> bool:
+    """OpenCV takes any file without complaint."""
+    with path.open("rb") as file:
+        return file.read(4) in (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
 
 
 def _can_draw(text: str, font: cv2.FontFace) -> bool:

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import re
 from datetime import date, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -12,8 +11,8 @@ from streamer.errors import UsageError
 from streamer.events.records import Record
 from streamer.outputs.log import to_line
 from streamer.outputs.sink import Sink
+from streamer.outputs.sizes import parse_size
 
-UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 LOG_BEGINS = b'{"type":"'
 LONGEST_LINE = 1 << 20
 
@@ -28,7 +27,9 @@ class LiveLog(Sink):
     def __init__(self, path: Path, rotate: str | None = None) -> None:
         self._path = path
         self._daily = rotate is not None and rotate.strip().lower() in ("day", "daily")
-        self._limit = None if rotate is None or self._daily else _size(rotate)
+        self._limit = None if rotate is None or self._daily else parse_size(rotate)
+        if self._limit == 0:
+            raise UsageError(f"--rotate takes day, or a size such as 100MB, not {rotate!r}")
         self._headers: dict[str, Record] = {}
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():
@@ -86,13 +87,6 @@ def unused(path: Path) -> Path:
     """`path`, or if a file with content is there, the first of `name_002.ext`, `name_003.ext`... that is free."""
     numbered = (path.with_stem(f"{path.stem}_{number:03}") for number in itertools.count(2))
     return next(one for one in itertools.chain([path], numbered) if not one.is_file() or not one.stat().st_size)
-
-
-def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmg]?)b?", text.strip().lower())
-    if not match or not (size := int(float(match[1]) * UNITS[match[2]])):
-        raise UsageError(f"--rotate takes day, or a size such as 100MB, not {text!r}")
-    return size
 
 
 def _mend(path: Path) -> None:

@@ -11,6 +11,7 @@ from streamer.cli.delivery import Delivery
 from streamer.errors import UsageError
 from streamer.media.recent import Recent
 from streamer.media.replay import replaying
+from streamer.media.writing.files import cut_clips
 from streamer.outputs import clips as clips_module
 from tests.outputs.made import (
     BEEP,
@@ -269,3 +270,21 @@ def test_a_device_that_gives_frames_and_not_packets(tmp_path):
     recent.close()
     recent.cut(1, 2.5).save(tmp_path / "kept.mp4")
     assert duration(tmp_path / "kept.mp4") == pytest.approx(1.5, abs=0.1)
+
+
+def test_cutting_a_files_clips_does_not_hold_up_a_live_run(video, tmp_path, monkeypatch):
+    sent = threading.Event()
+    monkeypatch.setattr(clips_module, "cut_clips", lambda *given: sent.wait(10) and cut_clips(*given))
+    sending = delivery(tmp_path)
+    with sending.open(files=[video], live=True, stop=threading.Event()):
+        for record in log_of(video, [("dog", 4.0, 9.0)]):
+            sending.send(record)
+        sent.set()
+    (clip,) = tmp_path.iterdir()
+    assert_shows(clip, 4, 9)
+
+
+def test_a_named_pipe_is_not_waited_for_a_second_time(tmp_path, caplog):
+    os.mkfifo(tmp_path / "pipe")
+    _, clips = cut(tmp_path / "pipe", [("dog", 4.0, 9.0)], tmp_path / "clips")
+    assert not clips and "save it as a file" in caplog.text

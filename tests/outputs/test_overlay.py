@@ -116,3 +116,15 @@ def test_an_input_or_an_earlier_result_is_never_lost(tmp_path, caplog):
     assert not overlay(source, log_of(source, []), output, stop=stop)
     assert output.read_text() == "earlier"
     assert not list(tmp_path.glob(".partial*"))
+
+
+def test_raw_video_is_on_time_though_its_frames_are_reordered(tmp_path):
+    source, output = ramp(tmp_path / "raw.h264", f"-an {H264}"), tmp_path / "out.mp4"
+    assert overlay(source, log_of(source, [("dog", 4.0, 8.0)]), output)
+    assert np.flatnonzero(coloured(frames(output)[:, :12, :32])).tolist() == list(range(100, 200))
+    assert float(probe(output, "-show_streams")["streams"][0]["start_time"]) == 0
+
+
+def test_a_file_that_is_no_font_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="not a TrueType"):
+        overlay(tmp_path / "a.mp4", [], tmp_path / "out.mp4", font=photo("flower"))

@@ -10,6 +10,7 @@ from typing import Any
 import av
 import numpy as np
 from av.codec.context import Flags
+from av.format import Flags as FormatFlags
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
@@ -70,6 +71,7 @@ class _Encoded(Track):
         self._converter: Any = None
         self._wanted = wanted
         self._times_are_exact = stream.container.format.name not in GUESSED_TIMES
+        self._counts_frames = False
         self._due = 0.0
 
     def convert(self, packet: av.Packet | None) -> Iterator[Chunk]:
@@ -79,7 +81,7 @@ class _Encoded(Track):
             frames = []
         for frame in frames:
             stamp = frame.pts if self._times_are_exact and frame.pts is not None else frame.dts
-            time = self._due if stamp is None else stamp * self._tick
+            time = self._due if stamp is None or self._counts_frames else stamp * self._tick
             self._due = time + self._duration(frame)
             try:
                 for prepared in self._prepare(frame, time) if self._wanted is None or self._wanted(time) else ():
@@ -128,8 +130,11 @@ class EncodedVideo(_Encoded):
         prompt: bool = True,
         wanted: Callable[[float], bool] | None = None,
         paint: Paint | None = None,
+        live: bool = False,
     ) -> None:
         super().__init__(stream, wanted)
+        # As in the analysis: a raw file's frames come out of the decoder later than their packets' times.
+        self._counts_frames = not live and bool(stream.container.format.flags & FormatFlags.no_timestamps.value)  # type: ignore[operator]
         self._input.codec_context.thread_type = "SLICE" if prompt else "AUTO"
         self._options = {"preset": preset, "forced-idr": "1", "bf": "0"} | ({"tune": "zerolatency"} if prompt else {})
         self._paint = paint
