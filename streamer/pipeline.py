@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable
 
 from streamer.analysis import Analysis
 from streamer.errors import SourceError
-from streamer.events.records import Record, error_record
+from streamer.events.records import FAILED, Record, error_record
 from streamer.media.source import Item, Source, ahead
 from streamer.plan import Plan
 from streamer.views.base import describing
@@ -38,8 +38,8 @@ def run(
                     observe(source, item, analysis)
         problem = source.facts.problem
     except SourceError as error:
-        problem = str(error)
-        yield error_record(source.name, problem)
+        problem = FAILED
+        yield error_record(source.name, str(error))
     else:
         if not source.live and analysis.reached == plan.settings.duration:
             problem = None  # what the reader met further on is of no concern

@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from streamer.errors import StreamerError, UsageError
+from streamer.errors import StreamerError, UsageError, unknown
 from streamer.redaction import redact
 
 COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
@@ -22,6 +22,15 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(f"streamer.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and (os.path.exists(args[0]) or "://" in args[0]):
+            raise UsageError(f"name a command first, as in: streamer annotate {args[0]}")
+        if args[0] not in COMMANDS and not args[0].startswith("-"):
+            raise UsageError(unknown("command", args[0], COMMANDS))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

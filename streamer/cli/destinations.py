@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from streamer.errors import UsageError
-from streamer.events.records import Record
+from streamer.events.records import FAILED, Record
 from streamer.files import open_text, replacing
 from streamer.media.paths import MEDIA_SUFFIXES
 from streamer.outputs.formats import FORMATS
@@ -125,7 +125,7 @@ def complain(record: Record) -> bool:
     """Say on stderr what went wrong with a source. Returns whether it failed."""
     if record["type"] == "error":
         log.error("%s: %s", record["source"], record["message"])
-    elif record["type"] == "summary" and (record.get("problem") or record.get("damaged_packets")):
+    elif record["type"] == "summary" and record.get("problem", record.get("damaged_packets")) not in (None, 0, FAILED):
         passed_over = f"{record.get('damaged_packets')} damaged packets were passed over"
         log.warning("%s: %s", record["source"], record.get("problem") or passed_over)
     return record["type"] == "error" or record.get("complete") is False

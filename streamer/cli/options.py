@@ -1,6 +1,7 @@
 """The options that make up a run's Settings, for every command that annotates."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -55,7 +56,8 @@ def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
 
 def thresholds(entries: Sequence[str]) -> dict[str, float]:
     """The values of `--threshold` by concept; "" stands for all."""
-    return dict(map(_threshold, names(entries)))
+    with_points = [re.sub(r"(?<![\w.])0,(\d+)(?![\w.=])", r"0.\1", entry) for entry in entries]  # a decimal comma
+    return dict(map(_threshold, names(with_points)))
 
 
 def _threshold(entry: str) -> tuple[str, float]:

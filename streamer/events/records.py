@@ -9,6 +9,7 @@ from streamer.events.smoothing import Event
 from streamer.model.scoring import Score, Window
 
 SCHEMA = 1
+FAILED = "the source failed; see its error record"
 Record = dict[str, Any]
 
 

@@ -77,7 +77,7 @@ class Timeline:
         return max(self._sound_until, self._shown_until)
 
     def add_sound(self, samples: Array, time: float) -> None:
-        """Place mono samples at SAMPLE_RATE. Holes between calls stay silent."""
+        """Place samples at SAMPLE_RATE: (count, 1) or (count, 2). Holes between calls stay silent."""
         position = round(time * SAMPLE_RATE)
         self._sound_until = max(self._sound_until, (position + len(samples)) / SAMPLE_RATE)
         while len(samples):
@@ -87,8 +87,8 @@ class Timeline:
             if index >= self._next:
                 draft = self._drafts[index]
                 if draft.sound is None:
-                    draft.sound = np.zeros(SAMPLE_RATE, np.float32)
-                draft.sound[offset : offset + len(part)] = part
+                    draft.sound = np.zeros((2, SAMPLE_RATE), np.float32)
+                draft.sound[:, offset : offset + len(part)] = part.T
             elif index >= 0:
                 self.late_seconds += len(part) / SAMPLE_RATE
 
@@ -172,11 +172,17 @@ class Timeline:
         return Second(
             float(index),
             float(end),
-            sound=None if draft.sound is None else draft.sound[: max(round((end - index) * SAMPLE_RATE), 1)],
+            sound=None if draft.sound is None else _mono(draft.sound)[: max(round((end - index) * SAMPLE_RATE), 1)],
             picture=draft.picture,
             frames={rate: _stack(draft.greys, rate) for rate in self._needs.frame_rates if len(draft.greys) > 1},
             phrases=tuple(phrase for phrase in self._phrases if phrase.start < end),
         )
+
+
+def _mono(channels: Array) -> Array:
+    """The mean of both channels, unless they cancel, as when a balanced microphone is wired to a stereo jack."""
+    mean, difference = (channels[0] + channels[1]) / 2, (channels[0] - channels[1]) / 2
+    return difference if np.square(difference).sum() > 4 * np.square(mean).sum() else mean
 
 
 def _stack(greys: dict[float, Array], rate: int) -> Array:

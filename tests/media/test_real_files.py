@@ -32,6 +32,7 @@ VARIANTS = {
     "quiet.mp4": "-c:v copy -af volume=-25dB",
     "surround.mkv": "-c:v copy -ac 6 -c:a ac3",
     "right channel only.mkv": "-c:v copy -af 'pan=stereo|c1=c0' -c:a flac",
+    "opposite channels.mkv": "-c:v copy -af 'pan=stereo|c0=c0|c1=-1*c0' -c:a flac",
     "unnamed channels.mkv": "-c:v copy -af 'pan=6c|c2=c0' -c:a pcm_s24le",
     "10-bit.mkv": f"-pix_fmt yuv420p10le {X264} -c:a copy",
     "full range.mp4": f"-pix_fmt yuvj420p {X264} -c:a copy",

@@ -59,7 +59,7 @@ def test_resampling_keeps_pitch_level_and_time_whatever_the_chunks(rate):
         tone = 0.5 * np.sin(2 * np.pi * 440 * np.arange(2 * rate) / rate)
         stereo, converter = np.stack([tone, tone], axis=1), SoundConverter(batch=0)
         parts = [converter.convert_array(stereo[at : at + chunk], rate, None) for at in range(0, len(tone), chunk)]
-        return np.concatenate([samples for part in [*parts, converter.flush()] for samples, _ in part])
+        return np.concatenate([samples[:, 0] for part in [*parts, converter.flush()] for samples, _ in part])
 
     whole = converted(10**6)
     expected = 0.5 * np.sin(2 * np.pi * 440 * np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE)

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from streamer.cli.annotate import FORMATS as OFFERED
+from streamer.cli.options import thresholds
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
@@ -74,6 +75,16 @@ def test_bad_inputs_get_one_line_each_and_the_others_are_done(base_clip, general
 def test_wrong_usage_exits_with_2(options, message, base_clip, tmp_path):
     result = cli("annotate", base_clip, *options, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
+
+
+@pytest.mark.parametrize(("word", "advice"), [("anotate", "did you mean 'annotate'"), (".", "streamer annotate .")])
+def test_a_wrong_command_gets_advice(word, advice):
+    result = cli(word)
+    assert result.returncode == 2 and advice in result.stderr
+
+
+def test_thresholds_take_lists_and_decimal_commas():
+    assert thresholds(["0,6", "dog = 0,75, car=0.2;cat=1"]) == {"": 0.6, "dog": 0.75, "car": 0.2, "cat": 1}
 
 
 def test_every_format_is_offered():
