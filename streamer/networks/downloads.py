@@ -24,6 +24,8 @@ class Download:
     url: str
     sha256: str
     megabytes: int
+    option: str = "--fetch"
+    """What makes `streamer models` download it."""
 
     def fetch(self, *, offline: bool) -> Path:
         """The checked file, from the user's folder, the cache or its publisher."""
@@ -41,7 +43,7 @@ class Download:
 
     def _download(self, offline: bool) -> Path:
         advice = (
-            f"run `streamer models --fetch` while online, or save {self.url} "
+            f"run `streamer models {self.option}` while online, or save {self.url} "
             f"as {self.name} in a folder and set {FOLDER_VARIABLE} to that folder"
         )
         if offline:

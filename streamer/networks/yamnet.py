@@ -18,6 +18,7 @@ YAMNET = Download(
     "https://storage.googleapis.com/mediapipe-models/audio_classifier/yamnet/float32/1/yamnet.tflite",
     sha256="4d8b4a53282dc83ef04e3e7dbc4fbc98082e34e44ed798e16c3a0cdd4c584faf",
     megabytes=4,
+    option="--sounds",
 )
 PATCH = 15_600  # samples
 CLASSES, EMBEDDING = 521, 1024
