@@ -101,7 +101,7 @@ class _Stream:
     def __init__(self, container: Any, track: Track, start: float) -> None:
         self._stream = stream = container.add_stream_from_template(track.template, opaque=True)
         self._start = start
-        self._rate = VIDEO_RATE if track.kind == "video" else stream.rate
+        self._rate = VIDEO_RATE if track.kind == "video" else stream.codec_context.sample_rate
         self._time_base = stream.time_base = Fraction(1, self._rate)
         self._depth = track.reorder_depth
         self._shown: list[int] = []

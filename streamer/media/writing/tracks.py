@@ -103,10 +103,11 @@ class _Encoded(Track):
         with stream.container:
             stream.codec_context.flags |= Flags.global_header | Flags.frame_duration
             stream.container.start_encoding()
-        self._encoder, self.template = stream.codec_context, _detached(stream)
+            self._encoder, self.template = stream.codec_context, _detached(stream)
 
     def _release(self) -> None:
         """Chunks keep their track alive, long after its threads and buffers are of any use."""
+        self._input.container.close()
         self._input = self._encoder = self._converter = None
 
     def _duration(self, frame: Any) -> float:
@@ -152,7 +153,7 @@ class EncodedVideo(_Encoded):
         coloured = frame.format.is_rgb or frame.format.has_palette
         if self.template is None:
             self._start(self._h264_stream(frame, turns, Colorspace.ITU601 if coloured else frame.colorspace))
-        size = self.template.width, self.template.height
+        size = self._encoder.width, self._encoder.height
         scaled = self._converter.reformat(
             frame,
             *(size[::-1] if turns % 2 else size),
@@ -191,8 +192,9 @@ class EncodedSound(_Encoded):
 
     def __init__(self, stream: av.AudioStream, *, wanted: Callable[[float], bool] | None = None) -> None:
         super().__init__(stream, wanted)
-        rate = stream.rate if stream.rate in AAC_RATES else AAC_RATES[-1]
-        layout = "mono" if stream.channels == 1 else "stereo"
+        codec = stream.codec_context
+        rate = codec.sample_rate if codec.sample_rate in AAC_RATES else AAC_RATES[-1]
+        layout = "mono" if codec.channels == 1 else "stereo"
         self._start(
             _holder().add_stream("aac", rate, {"aac_coder": "fast"}, layout=layout, time_base=Fraction(1, rate))
         )
@@ -205,7 +207,7 @@ class EncodedSound(_Encoded):
         # A resampler silently passes on frames whose form is not the one that it began with.
         if (form := (frame.format.name, frame.layout.name, frame.sample_rate)) != self._form:
             self._form = form
-            self._converter = av.AudioResampler("fltp", self.template.layout, self.template.rate)
+            self._converter = av.AudioResampler("fltp", self._encoder.layout, self._encoder.sample_rate)
         frame.pts, frame.time_base = round(time * frame.sample_rate), Fraction(1, frame.sample_rate)
         return self._converter.resample(frame)
 
@@ -219,9 +221,8 @@ def can_copy(stream: Any) -> bool:
 
 
 def _detached(stream: Any) -> Any:
-    """A copy of a stream's description, with a codec context of its own."""
-    with _holder() as holder:
-        return holder.add_stream_from_template(stream, opaque=True)
+    """A copy of a stream's description, with a codec context of its own. PyAV 19 voids it if its container closes."""
+    return _holder().add_stream_from_template(stream, opaque=True)
 
 
 def _holder() -> Any:
