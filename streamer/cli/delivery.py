@@ -160,6 +160,8 @@ class Delivery:
 
 def check_writable(folder: Path) -> None:
     """Fail before the analysis, and not after it."""
+    if folder.is_file():
+        raise StreamerError(f"{folder}: is a file, where a folder is needed")
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise StreamerError(f"{folder}: cannot be written to")

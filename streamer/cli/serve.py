@@ -67,7 +67,7 @@ def command(
         streams = {name: delivery.recent(name, REPLAY_SECONDS) for name in run.plans}
         monitor = Monitor({file.name: file.path for file in run.files}, streams)
         address = stack.enter_context(serving(monitor, Teacher(labels, monitor.stations), guard, host, port))
-        log.info("serving on %s%s", address, "?token=YOUR_TOKEN" if token else "")
+        log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" if token else "")
 
         failed = analysed = False
         records = run.records(stop=stop, observers=[monitor.observe], taps=delivery.taps)

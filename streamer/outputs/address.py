@@ -23,9 +23,10 @@ class Address:
 
 def parse_address(url: str, scheme: str, ports: tuple[int, int]) -> Address:
     """Read a URL of `scheme`, or of that with an s for TLS. `ports` are the default for each."""
+    # The example comes last and has no login, since whatever looks like one is cut out of every message.
     problem = UsageError(
-        f"the address must look like {scheme}[s]://[USER:PASSWORD@]HOST[:PORT][/PATH], "
-        "with / ? # in a password written as %2F %3F %23, and @ in a path as %40"
+        "in a password write / ? # as %2F %3F %23, and in a path write @ as %40; "
+        f"the address must look like {scheme}://HOST[:PORT][/PATH] or {scheme}s://..."
     )
     try:
         parts = urlsplit(url.strip())

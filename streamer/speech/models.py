@@ -14,8 +14,10 @@ SILENT = -2  # Kaldi's log level for errors alone
 
 
 def _small(name: str, megabytes: int, sha256: str) -> Download:
-    archive = f"vosk-model-small-{name}.zip"
-    return Download(archive, f"https://alphacephei.com/vosk/models/{archive}", sha256, megabytes)
+    stem = f"vosk-model-small-{name}"
+    return Download(
+        f"{stem}.zip", f"https://alphacephei.com/vosk/models/{stem}.zip", sha256, megabytes, option=f"--speech {stem}"
+    )
 
 
 KNOWN = {

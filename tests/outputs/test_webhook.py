@@ -115,7 +115,7 @@ def test_stopping_gives_up_on_a_receiver_that_is_down(caplog, monkeypatch):
     ],
 )
 def test_a_bad_address_is_refused_without_being_quoted(address):
-    with pytest.raises(UsageError, match=r"must look like http\[s\]://") as caught:
+    with pytest.raises(UsageError, match=r"must look like http://HOST") as caught:
         Webhook(address, threading.Event())
     assert "hunter" not in str(caught.value)
     assert caught.value.__cause__ is None
