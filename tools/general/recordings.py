@@ -39,7 +39,7 @@ class Heard:
 
 
 HEARD = {
-    "baby_cry": Heard(("baby_cry",), ("Baby cry, infant cry",), ticks=5),
+    "baby_cry": Heard(("baby_cry",), ("Baby cry, infant cry",), doubt=0.7, ticks=5),
     "beach": Heard(("sea_waves",), ("Waves, surf",), doubt=0.6),
     "car": Heard(("engine_idling", "engine"), ("Car", "Motor vehicle (road)"), doubt=0.4),
     "horn": Heard(("car_horn",), ("Vehicle horn, car horn, honking",), ticks=3),
@@ -61,6 +61,13 @@ RELATED = {
     "band_marching": "music",
     "playing_trombone": "music",
 }
+# Sounds that networks take for a concept, YAMNet included. It is asked only about voices and engines behind them.
+LOOKALIKES = {
+    *("cat", "cow", "crow", "frog", "hen", "pig", "rooster", "sheep"),
+    *("cough", "coughing", "laughing", "laughter", "person_sneeze"),
+    *("chainsaw", "church_bells", "clock_alarm", "door_wood_creaks", "drilling", "phone", "siren", "wind"),
+}
+BEHIND_LOOKALIKES = {"car", "kids", "speech"}
 
 
 @dataclass(frozen=True)
@@ -145,4 +152,6 @@ def _states(samples: Array, label: str, opinions: Array) -> Array:
             states[:, column] = np.where((concept == "dog") & (opinion < 0.02), own.clip(max=UNSURE), own)
         elif RELATED.get(label) == concept:
             states[:, column] = states[:, column].clip(UNSURE)
+        elif label in LOOKALIKES and concept not in BEHIND_LOOKALIKES:
+            states[:, column] = ABSENT
     return states

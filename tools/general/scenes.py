@@ -12,14 +12,29 @@ from scipy import fft
 from streamer.media.second import SAMPLE_RATE
 from streamer.parts import Array
 from tools.general import synthetic
-from tools.general.recordings import HEARD, PRESENT, TICK, UNSURE, Recording
+from tools.general.recordings import ABSENT, HEARD, LOOKALIKES, PRESENT, TICK, UNSURE, Recording
 from tools.general.synthetic import log_uniform
 
 SECONDS = 6
 SAMPLES = SECONDS * SAMPLE_RATE
 TICKS = SAMPLES // TICK
 ECHO = SAMPLE_RATE * 3 // 4
+STREET_ECHO = 2 * SAMPLE_RATE
 DROWNED = -8  # dB below the rest, where a sound can no longer be counted on
+SIREN_DROWNED = -14  # a tone carries further
+# How often each kind of layer is in front, and behind.
+CHANCES = {
+    "example": (0.32, 0.05),
+    "clip": (0.15, 0.25),
+    "soundtrack": (0.22, 0.5),
+    "lookalike": (0.09, 0),
+    "shrill": (0.06, 0),
+    "siren": (0.07, 0),
+    "tune": (0.02, 0),
+    "tones": (0.025, 0),
+    "hum": (0.015, 0.05),
+    "noise": (0.03, 0.15),
+}
 
 Layer = tuple[Array, Array]
 """Samples, and the state of each concept at each tick."""
@@ -30,21 +45,42 @@ def scenes(recordings: Sequence[Recording], count: int, random: Generator) -> It
     soundtracks = _chooser([one for one in recordings if one.soundtrack], random)
     wanted = {label for heard in HEARD.values() for label in heard.labels}
     examples = _chooser([one for one in recordings if one.label in wanted], random)
+    lookalikes = _chooser([one for one in recordings if one.label in LOOKALIKES - wanted], random)
+    voices = _chooser([one for one in recordings if _has_voices(one)], random)
     makers: dict[str, Callable[[], Layer]] = {
         "example": lambda: _placed(examples(), random),
         "clip": lambda: _placed(clips(), random),
         "soundtrack": lambda: _placed(soundtracks(), random),
+        "lookalike": lambda: _placed(lookalikes(), random, speeds=(0.7, 1.4)),
+        "shrill": lambda: _unsure(_placed(voices(), random, speeds=(1.1, 1.9)), "kids", "speech"),
         "siren": lambda: _made(synthetic.siren(random, SAMPLES), "siren"),
+        "tune": lambda: _unsure(_made(synthetic.tune(random, SAMPLES)), "music"),
         "tones": lambda: _made(synthetic.tones(random, SAMPLES)),
         "hum": lambda: _made(synthetic.hum(random, SAMPLES)),
         "noise": lambda: _made(synthetic.noise(random, SAMPLES)),
     }
+    in_front, behind = np.transpose([CHANCES[kind] for kind in makers])
     for _ in range(count):
-        scene = makers[random.choice(list(makers), p=[0.36, 0.24, 0.28, 0.03, 0.035, 0.02, 0.035])]()
-        if random.random() < 0.5:
-            behind = makers[random.choice(list(makers), p=[0.05, 0.25, 0.5, 0, 0, 0.05, 0.15])]()
-            scene = _mixed(scene, behind, random.uniform(0, 25))
-        yield _spoiled(scene[0], random), scene[1]
+        kind = random.choice(list(makers), p=in_front)
+        samples, states = makers[kind]()
+        # Most sirens are heard from streets away. Other sounds are too, so that echo alone shows nothing.
+        if random.random() < {"siren": 0.7, "tune": 0.5, "tones": 0.3}.get(kind, 0.08):
+            samples = _from_afar(samples, random)
+        if random.random() < (0.85 if kind == "siren" else 0.5):
+            least, drowned = (-12, SIREN_DROWNED) if kind == "siren" else (0, DROWNED)
+            rest = makers[random.choice(list(makers), p=behind)]()
+            samples, states = _mixed((samples, states), rest, random.uniform(least, least + 25), drowned)
+        yield _spoiled(samples, random), states
+
+
+def _has_voices(recording: Recording) -> bool:
+    """Whether there is much talk or shouting, and no baby."""
+    heard = dict(zip(HEARD, (recording.states > ABSENT).mean(axis=0), strict=True))
+    return max(heard["speech"], heard["kids"]) > 0.5 and not recording.label.startswith("baby")
+
+
+def _unsure(layer: Layer, *concepts: str) -> Layer:
+    return layer[0], np.where(np.isin(list(HEARD), concepts), np.uint8(UNSURE), layer[1])
 
 
 def _chooser(recordings: Sequence[Recording], random: Generator) -> Callable[[], Recording]:
@@ -55,10 +91,10 @@ def _chooser(recordings: Sequence[Recording], random: Generator) -> Callable[[],
     return lambda: recordings[random.choice(len(recordings), p=chances / chances.sum())]
 
 
-def _placed(recording: Recording, random: Generator) -> Layer:
-    """The recording, a little faster or slower, cut or repeated to the length of a scene."""
+def _placed(recording: Recording, random: Generator, speeds: tuple[float, float] = (0.85, 1.18)) -> Layer:
+    """The recording, faster or slower, cut or repeated to the length of a scene."""
     length = len(recording.samples)
-    speed = log_uniform(random, 0.87, 1.15) if random.random() < 0.7 else 1.0
+    speed = log_uniform(random, *speeds) if random.random() < 0.8 else 1.0
     # Short sounds recur after a pause, or not at all; long ones run on.
     period = length + int(random.uniform(0.3, 5) * SAMPLE_RATE) * (length < 3 * SAMPLE_RATE or random.random() < 0.2)
     positions = random.integers(length) + (np.arange(SAMPLES) - random.integers(SAMPLES)) * speed
@@ -74,16 +110,28 @@ def _made(samples: Array, concept: str | None = None) -> Layer:
     return samples.astype(np.float32), states
 
 
-def _mixed(front: Layer, behind: Layer, decibels: float) -> Layer:
+def _mixed(front: Layer, behind: Layer, decibels: float, drowned: float) -> Layer:
     """Both layers, with the loud parts of `behind` that much quieter."""
     front_power, behind_power = (np.square(x).reshape(TICKS, TICK).mean(axis=1) + 1e-20 for x, _ in (front, behind))
     gain = np.sort(front_power)[-3] / behind_power.max() * 10 ** (-decibels / 10)
     lead = 10 * np.log10(front_power / (behind_power * gain))[:, None]
     states = [
-        np.where(margin < DROWNED, layer[1].clip(max=UNSURE), layer[1])
-        for layer, margin in ((front, lead), (behind, -lead))
+        np.where(margin < 0, layer[1].clip(max=UNSURE), layer[1])
+        for layer, margin in ((front, lead - drowned), (behind, -lead - DROWNED))
     ]
     return front[0] + behind[0] * np.float32(np.sqrt(gain)), np.maximum(*states)
+
+
+def _from_afar(samples: Array, random: Generator) -> Array:
+    """Smeared by the long echoes of a street, and dulled by the air."""
+    decay = np.exp(-7 * np.arange(STREET_ECHO) / SAMPLE_RATE / log_uniform(random, 0.6, 3.5))
+    response = (random.standard_normal(STREET_ECHO) * decay).astype(np.float32)
+    response *= log_uniform(random, 0.4, 6) / np.linalg.norm(response)
+    response[random.integers(SAMPLE_RATE // 2, size=3)] += random.uniform(0, 0.8, 3)  # off walls
+    response[0] = 1
+    size = fft.next_fast_len(SAMPLES + STREET_ECHO, real=True)
+    air = np.interp(_octaves(size) - random.uniform(10, 12), [0, 0.5, 1.5], [1, 0.3, 0.03]).astype(np.float32)
+    return fft.irfft(fft.rfft(samples, size) * fft.rfft(response, size) * air)[:SAMPLES]
 
 
 def _spoiled(samples: Array, random: Generator) -> Array:

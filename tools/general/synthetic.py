@@ -1,4 +1,4 @@
-"""Made sounds that the data sets lack: the hum, hiss and beeps that must raise nothing, and more kinds of siren."""
+"""Made sounds that the data sets lack: more kinds of siren, and the hum, hiss, beeps and tunes that are none."""
 
 import numpy as np
 from numpy.random import Generator
@@ -26,21 +26,66 @@ def tones(random: Generator, count: int) -> Array:
     """One or two held or beeping tones."""
     pitches = [log_uniform(random, 100, 3600) for _ in range(random.choice([1, 1, 2]))]
     sound = sum(_harmonics(random, np.full(count, pitch), 6) for pitch in pitches)
-    beats = np.arange(count) / SAMPLE_RATE / log_uniform(random, 0.15, 3) + random.random()
-    return sound * (beats % 1 < random.choice([1, random.uniform(0.05, 0.7)]))
+    return sound * (_phase(random, count, 0.15, 3) < random.choice([1, random.uniform(0.05, 0.7)]))
+
+
+def tune(random: Generator, count: int) -> Array:
+    """One voice that steps along a scale, as a whistler, a singer or a brass instrument does."""
+    notes, beat = 60, log_uniform(random, 0.12, 0.5) * SAMPLE_RATE
+    starts = np.cumsum(random.choice([1, 1, 2, 4], notes)) * beat
+    semitones = np.cumsum(random.choice([-5, -3, -2, -1, 0, 1, 2, 3, 5], notes)) % 14
+    times, slide = np.arange(count), random.uniform(0.02, 0.5) * beat
+    knots = np.column_stack([starts + slide, np.append(starts[1:], np.inf)]).ravel()[:-1] - starts[0]
+    vibrato = random.choice([0, random.random()]) * np.sin(times * 2 * np.pi * random.uniform(4.5, 7) / SAMPLE_RATE)
+    pitch = log_uniform(random, 150, 1100) * 2 ** ((np.interp(times, knots, semitones.repeat(2)[:-1]) + vibrato) / 12)
+    return _harmonics(random, pitch, 8) * np.interp(times, knots, random.uniform(-0.1, 1, len(knots)).clip(0))
 
 
 def siren(random: Generator, count: int) -> Array:
-    """A wail, a yelp, or Europe's two alternating notes."""
-    low, kind = random.uniform(420, 800), random.choice(["wail", "yelp", "notes"], p=[0.5, 0.25, 0.25])
-    period = log_uniform(random, *{"wail": (2.5, 7), "yelp": (0.22, 0.45), "notes": (0.9, 2.2)}[kind])
-    phase = (np.arange(count) / SAMPLE_RATE / period + random.random()) % 1
-    if kind == "notes":
-        return _harmonics(random, low * np.where(phase < 0.5, 1, random.uniform(1.22, 1.36)), 8)
-    rise = np.interp(phase, [0, random.uniform(0.3, 0.6), 1], [0, 1, 0])
-    bend = random.uniform(1, 2.5)
-    height = np.where(np.gradient(rise) > 0, 1 - (1 - rise) ** bend, rise**bend)
-    return _harmonics(random, low * (1 + height * random.uniform(0.8, 1.4)), 5)
+    """One vehicle or two, whose pitch and loudness drift as they move."""
+    sound = np.zeros(count, np.float32)
+    for _ in range(random.choice([1, 2], p=[0.85, 0.15])):
+        pitch = (_wail, _yelp, _two_notes, _rotor)[random.choice(4, p=[0.42, 0.28, 0.15, 0.15])](random, count)
+        doppler, fading = _drift(random, count, 3, 0.02), _drift(random, count, 12, random.uniform(0.1, 0.7))
+        sound += _harmonics(random, pitch * doppler, 7) * fading
+    return sound
+
+
+def _wail(random: Generator, count: int) -> Array:
+    return _sweep(random, _phase(random, count, 2.5, 8))
+
+
+def _yelp(random: Generator, count: int) -> Array:
+    return _sweep(random, _phase(random, count, 0.17, 0.55))
+
+
+def _two_notes(random: Generator, count: int) -> Array:
+    return random.uniform(400, 1000) * np.where(_phase(random, count, 0.7, 2.4) < 0.5, 1, random.uniform(1.2, 1.4))
+
+
+def _rotor(random: Generator, count: int) -> Array:
+    """A mechanical siren, which winds up and coasts down."""
+    phase, turn = _phase(random, count, 6, 16), random.uniform(0.25, 0.5)
+    speed = np.where(phase < turn, 1 - (1 - phase / turn) ** 2, ((1 - phase) / (1 - turn)) ** 1.5)
+    return random.uniform(500, 1400) * np.interp(speed, [0, 1], [random.uniform(0.3, 0.55), 1])
+
+
+def _sweep(random: Generator, phase: Array) -> Array:
+    """The pitch of an electronic siren, which follows a capacitor as it charges and drains."""
+    turn, bend = random.uniform(0.3, 0.65), random.uniform(0.1, 3)
+    charge = np.expm1(-bend * np.where(phase < turn, phase / turn, (phase - turn) / (1 - turn))) / np.expm1(-bend)
+    return np.interp(np.where(phase < turn, charge, 1 - charge), [0, 1], random.uniform([450, 1150], [800, 1800]))
+
+
+def _phase(random: Generator, count: int, shortest: float, longest: float) -> Array:
+    """From 0 to 1 in each cycle, which lasts from `shortest` to `longest` seconds."""
+    cycles = np.arange(count) / SAMPLE_RATE / log_uniform(random, shortest, longest) + random.random()
+    return cycles - np.floor(cycles)
+
+
+def _drift(random: Generator, count: int, knots: int, spread: float) -> Array:
+    """A factor that wanders about 1."""
+    return np.interp(np.arange(count), np.linspace(0, count, knots), random.lognormal(0, spread, knots))
 
 
 def _harmonics(random: Generator, pitch: Array, most: int) -> Array:

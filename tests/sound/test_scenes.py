@@ -1,0 +1,47 @@
+"""The made scenes that `general` learns to hear from, and their labels."""
+
+import numpy as np
+import pytest
+from scipy.signal import welch
+
+from streamer.media.second import SAMPLE_RATE
+from streamer.views.sound import Mfcc
+from tests.sound.signals import laid_out, noise, tone
+from tools.general import synthetic
+from tools.general.listeners import window_examples
+from tools.general.recordings import HEARD, PRESENT, TICK, Recording
+from tools.general.scenes import SAMPLES, TICKS, scenes
+
+
+def states_of(seconds, concept, start=0, end=None):
+    states = np.zeros((seconds * SAMPLE_RATE // TICK, len(HEARD)), np.uint8)
+    states[start:end, list(HEARD).index(concept)] = PRESENT
+    return states
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_made_siren_sounds_where_real_ones_do(seed):
+    frequencies, power = welch(synthetic.siren(np.random.default_rng(seed), SAMPLES), SAMPLE_RATE)
+    assert power[(frequencies > 150) & (frequencies < 3800)].sum() > 0.75 * power.sum()
+
+
+def test_scenes_are_whole_and_the_same_for_one_seed():
+    recordings = [
+        Recording(tone(4, 500), states_of(4, "dog"), "dog_bark", "a"),
+        Recording(tone(4, 700), states_of(4, "dog", end=0), "rooster", "b"),
+        Recording(noise(4), states_of(4, "speech"), "archery", "c", soundtrack=True),
+    ]
+    first, second = (list(scenes(recordings, 60, np.random.default_rng(0))) for _ in range(2))
+    np.testing.assert_equal(first, second)
+    for samples, states in first:
+        assert samples.shape == (SAMPLES,)
+        assert np.isfinite(samples).all()
+        assert states.shape == (TICKS, len(HEARD))
+    present = (np.max([states for _, states in first], axis=(0, 1)) == PRESENT).tolist()
+    assert {name for name, heard in zip(HEARD, present, strict=True) if heard} == {"dog", "speech", "siren"}
+
+
+def test_a_window_just_after_a_bark_is_a_negative_example():
+    samples = laid_out(6, {0: noise(6, 0.01), 1.5: tone(0.4, 500)})
+    _, truth = window_examples(Mfcc(), [(samples, states_of(6, "dog", 15, 19))])
+    assert truth[:, list(HEARD).index("dog")].tolist() == [1, 1, 0, 0]
