@@ -35,7 +35,7 @@ def test_barks_mixed_into_other_video_are_found_at_their_times(barks, tmp_path):
         mixture = laid_out(14, {0: soundtrack / np.abs(soundtrack).max() / 6, 4.5: bark})
         loud = 4.5 + np.flatnonzero(np.abs(bark) > 0.05) / SAMPLE_RATE
         spans = spans_in(events(write(mixture, tmp_path / "mixed.wav"), concepts="dog")).get("dog", [])
-        assert all(loud[0] - 2 <= start and end <= loud[-1] + 2.5 for start, end in spans)
+        assert all(loud[0] - 2 <= start and end <= loud[-1] + 2 for start, end in spans)
         found += bool(spans)
     assert found >= 7
 
