@@ -15,9 +15,10 @@ from tools.cameras import free_port, running
 def certificates(tmp_path_factory):
     """Self-signed ones, each with its key in the same file. Only `loopback` names its address."""
     folder = tmp_path_factory.mktemp("certificates")
-    extensions = {"loopback": "subjectAltName=IP:127.0.0.1", "camera": "basicConstraints=CA:FALSE"}
-    for name, extension in (extensions | {"impostor": extensions["camera"]}).items():
-        making = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=IPC -addext {extension}"
+    subjects = dict.fromkeys(("camera", "impostor"), "/CN=IPC -addext basicConstraints=CA:FALSE")
+    subjects |= {"loopback": "/CN=IPC -addext subjectAltName=IP:127.0.0.1", "nameless": "/CN=127.0.0.1"}
+    for name, subject in subjects.items():
+        making = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj {subject}"
         made = subprocess.run([program("openssl"), *making.split(), "-keyout", "-"], capture_output=True, check=True)
         (folder / f"{name}.pem").write_bytes(made.stdout)
     return {path.stem: path for path in folder.iterdir()}
@@ -81,6 +82,12 @@ def test_a_playlist_behind_a_redirect_a_login_and_a_cookie(certificates, site, t
     with web_server(answer=answer, certificate=certificates["camera"]) as url:
         url = url.replace("//", "//admin:p@ss@") + "/live.m3u8"
         assert_like_the_clip(watch(cameras_file(tmp_path, certificates["camera"], url)))
+
+
+def test_a_certificate_that_ffmpeg_cannot_match_is_explained(certificates, site, tmp_path):
+    with web_server(site, certificate=certificates["nameless"]) as url:
+        (record,) = watch(cameras_file(tmp_path, certificates["nameless"], f"{url}/clip.mp4"))
+    assert "without a host name" in record["message"]
 
 
 def test_a_camera_is_trusted_by_its_own_certificate_alone(certificates, mp4, tmp_path):

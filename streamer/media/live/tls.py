@@ -1,6 +1,7 @@
 """Whom to trust over TLS. Left alone, FFmpeg 8 checks no certificate, and FFmpeg 9 knows only Red Hat's CA file."""
 
 import os
+import re
 import socket
 import ssl
 from functools import cached_property
@@ -26,9 +27,7 @@ class Trust:
         """For FFmpeg. It insists on a host name, and a camera's certificate seldom holds its address."""
         options = {"tls_verify": "1"} | ({"ca_file": str(self._file)} if self._file else {})
         if self._pinned and (shown := self.check(url)):
-            names = [name for kind, name in shown.get("subjectAltName", ()) if kind in ("DNS", "IP Address")]
-            names += [name for part in shown["subject"] for kind, name in part if kind == "commonName"]
-            options |= {"verifyhost": names[0]} if names else {}
+            options["verifyhost"] = _host_named_in(shown)
         return options
 
     def check(self, url: str) -> Any:
@@ -62,3 +61,12 @@ class Trust:
         context.check_hostname = not self._pinned
         context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN  # not strict, as FFmpeg is not
         return context
+
+
+def _host_named_in(certificate: Any) -> str:
+    names = [name for kind, name in certificate.get("subjectAltName", ()) if kind in ("DNS", "IP Address")]
+    common = [name for part in certificate["subject"] for kind, name in part if kind == "commonName"]
+    names += [name for name in common if not re.fullmatch(r"[\d.]+", name)]  # FFmpeg matches no address there
+    if not names:
+        raise SourceError("FFmpeg cannot check a certificate without a host name; have the camera make one with a name")
+    return names[0]
