@@ -132,8 +132,8 @@ def without_none() -> Results:
 
 
 def corrections() -> Results:
-    """Mark one of `general`'s false events on webvideo at a time, and see what that does to all the others."""
-    rows = read_labels(DATA / "webvideo")
+    """Mark one of `general`'s false events on the test frames at a time, and see what that does to all the others."""
+    rows = [row for row in read_labels(DATA / "frames") if row.split == "test"]
     files, general = by_file(rows), load_model("general")
     concepts = ["car", "food", "kids", "person"]
     before = evaluate(rows, general, concepts=concepts)["concepts"]
@@ -230,6 +230,7 @@ TESTS = {
         without_none,
         corrections,
         cooccurrence,
+        scale,
         speed,
     )
 }

@@ -14,10 +14,13 @@ from streamer.model.concept import sigmoid
 from streamer.parts import Array
 
 MOST_FOLDS = 4
-RELIABILITY_FIRMNESS = 0.3
+RELIABILITY_FIRMNESS = 1.0
+LEADING_RELIABILITY = 0.4
 GUESS_WEIGHT = 0.5
 # Of the examples that seem to belong to a class, the most doubtful stay unlabelled.
 MEMBERS_TAKEN = 0.9
+# A few labels give only a rough share of members. Below the first it counts as none, and above the second as all.
+TRUSTED_SHARES = 0.25, 0.75
 
 
 class CautiousCoTraining(CoTraining):
@@ -102,12 +105,16 @@ class CautiousCoTraining(CoTraining):
             return
         margins = self._margins(self.estimators_, [features[pool] for features in views])
         fused = self._fused(margins)
+        # The reliable views take turns to lead, since what is clear to one is news to the others.
+        leaders = np.flatnonzero(self.reliabilities_ >= LEADING_RELIABILITY * self.reliabilities_.max())
+        lead = np.eye(len(views))[leaders[number % len(leaders)]]
+        fused = (fused + weighted_mean((margins - self._levels) / self._units, lead, 0.0)) / 2
         ranked = np.sort(np.column_stack([fused[:, self._wanted], np.zeros(len(pool))]), axis=1)
         free = self.transduction_[pool] == UNLABELLED
         best = self.classes_[self._wanted][fused[:, self._wanted].argmax(axis=1)]
         guesses = np.where(free, best, self.transduction_[pool])
         usual = np.median([np.sum(guesses == label) for label in self.classes_[self._wanted]])
-        quota = int(MEMBERS_TAKEN * self.members_**2 * usual * number / self.max_rounds)
+        quota = int(MEMBERS_TAKEN * np.interp(self.members_, TRUSTED_SHARES, (0, 1)) * usual * number / self.max_rounds)
         clearest = np.argsort(ranked[:, -2] - ranked[:, -1], kind="stable")
         pulls = np.nan_to_num((margins - self._levels) / self._units * self.reliabilities_)
         for column in np.flatnonzero(self._wanted):
