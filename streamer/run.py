@@ -1,6 +1,7 @@
 """One run over everything that the user named: files, folders, streams and devices."""
 
 import contextlib
+import logging
 import threading
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
@@ -50,6 +51,8 @@ class Run:
         self.endless = bool(self._watch and self._watch.endless)
         if settings.subtitles and len(self.files) + len(self.plans) > 1:
             raise UsageError("--subtitles goes with one source; for several, put each file's .srt or .vtt beside it")
+        if settings.subtitles and not self.plan.needs.text:
+            logging.getLogger(__name__).warning("no concept here reads text, so --subtitles needs --keywords to matter")
         if cluster and streams:
             raise UsageError("--cluster takes files, not streams or devices")
 

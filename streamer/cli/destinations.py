@@ -26,6 +26,9 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[str | Pa
     paths = [path for path in outputs if path is not None and (path.is_file() or not path.exists())]
     if len({path.resolve() for path in paths}) < len(paths):
         raise UsageError(f"{paths[-1]} is named for two outputs")
+    for parent in (parent for path in paths for parent in path.parents):
+        if parent.is_file():
+            raise UsageError(f"{parent} is a file, so an output cannot go inside it")
     existing = [path for path in paths if path.exists()]
     for source in filter(os.path.isfile, inputs if existing else ()):
         if any(path.samefile(source) for path in existing):
