@@ -17,6 +17,11 @@ COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models"
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "numpy" not in sys.modules:  # it is read once, on import; see streamer.blas
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -64,7 +69,6 @@ class _AboveProgress(logging.Handler):
 @click.version_option(package_name="streamer-annotator")
 def main() -> None:
     """Say what is in a video, a sound file or a camera's stream, and when."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # see streamer.blas
     # Decoding threads need the GIL for a moment per packet, and by default would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     atexit.register(gc.freeze)  # spares the interpreter a last search for garbage

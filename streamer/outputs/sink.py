@@ -1,8 +1,11 @@
 """What every output is."""
 
-from typing import Self
+from __future__ import annotations
 
-from streamer.events.records import Record
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:  # commands import this before they know that they will run
+    from streamer.events.records import Record
 
 
 class Sink:

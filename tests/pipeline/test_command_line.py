@@ -176,3 +176,15 @@ def test_annotate_imports_nothing_heavy_that_it_does_not_need(base_clip, general
     result = cli("annotate", base_clip, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "av" in imported and not imported & {"sklearn", "cv2", "onnx", "huggingface_hub", "aiohttp", "vosk"}
+
+
+def test_blas_gets_one_thread_and_help_imports_no_numpy():
+    script = """if True:
+        import sys, streamer.cli
+        streamer.cli.main(["annotate", "--help"], standalone_mode=False)
+        assert "numpy" not in sys.modules
+        import numpy, threadpoolctl
+        assert all(library["num_threads"] == 1 for library in threadpoolctl.threadpool_info())
+    """
+    unset = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    subprocess.run([sys.executable, "-c", script], env=unset, stdout=subprocess.DEVNULL, check=True)
