@@ -18,7 +18,6 @@ from streamer.cli.delivery import delivery_options, take_delivery
 from streamer.cli.options import settings_options, stream_options, take_settings
 from streamer.cli.signals import stop_on_signals
 from streamer.errors import UsageError
-from streamer.live.locations import is_stream
 
 if TYPE_CHECKING:
     from streamer.events.records import Record
@@ -61,9 +60,7 @@ def command(
     delivery = take_delivery(options)
     settings = take_settings(options, scores=scores is not None or delivery.needs_scores)
 
-    if not any(map(is_stream, sources)):
-        # Imports make many objects that live to the end, and in a short run, collecting among them is wasted time.
-        gc.set_threshold(50_000)
+    gc.disable()  # until the first record: what starting up makes lives to the end, and searching it is wasted time
 
     from streamer.cli.destinations import complain, inputs_of, open_log, open_sink, refuse_overwriting
     from streamer.cli.progress import Progress
@@ -92,6 +89,9 @@ def command(
             observers = [progress.observe] if progress and not run.side_by_side else []
             records = run.records(stop=stop, observers=observers, taps=delivery.taps)
         for record in map(delivery.send, stack.enter_context(contextlib.closing(records))):
+            if not gc.isenabled():
+                gc.freeze()
+                gc.enable()
             failed |= complain(record)
             for sink in sinks:
                 sink.write(record)
