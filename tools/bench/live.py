@@ -176,9 +176,10 @@ def reconnects(folder: Path, count: int = 200) -> None:
 
 def soak(folder: Path, hours: int = 6) -> None:
     """Media piped in as fast as it is taken."""
-    feed = ["ffmpeg", "-v", "fatal", "-nostdin", "-stream_loop", "-1", "-i", montage(folder / "180p.mkv", "320x180")]
+    clip = montage(folder / "180p.mp4", "320x180", sound=AAC)
+    feed = ["ffmpeg", "-v", "fatal", "-nostdin", "-stream_loop", "-1", "-i", clip]
     marks = [hours / 12, hours / 2, hours]
-    with subprocess.Popen([*feed, "-c", "copy", "-f", "nut", "-"], stdout=subprocess.PIPE) as feeder:
+    with subprocess.Popen([*feed, "-c", "copy", "-f", "mpegts", "-"], stdout=subprocess.PIPE) as feeder:
         with annotating("-", stdin=feeder.stdout) as (process, records):
             for mark in marks:
                 next(record for record in records if record.get("end", 0) >= 3600 * mark)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import time
 from collections.abc import Iterator
 
 import av
@@ -12,6 +13,9 @@ from streamer.media.skipping import LONGEST_UNSEEN
 
 # Seconds of lateness past which each kind of work goes.
 HURRY, NO_PICTURE, NO_MOTION, NOTHING = 0.3, 0.6, 0.9, 1.6
+# A picture also goes if, at what the last one cost, its second would be done later than this. Each that goes so lowers
+# that estimate, so that pictures are tried again.
+LONGEST_DELAY, FORGETTING = 2.0, 0.9
 MISSES_IN_A_ROW = 2
 # Decoding goes when the frames that are waiting would take longer than this.
 LONGEST_BACKLOG = 0.3
@@ -29,6 +33,7 @@ class Shedder:
         self._gap: Gap | None = None
         self._missed = 0
         self._lost_until = -math.inf
+        self._cost_with_picture = 0.0
 
     def abandons(self, position: float, late: float) -> bool:
         """Whether to pass over a packet: when dropping seconds does not catch up, all that is waiting goes unread."""
@@ -53,12 +58,17 @@ class Shedder:
         if second.frames and (late > NO_MOTION or frozen):
             self._dropped["motion"] += 1
             second = dataclasses.replace(second, frames={})
-        if second.picture and late > NO_PICTURE:
+        too_costly = late <= NO_PICTURE and late + self._cost_with_picture > LONGEST_DELAY
+        if second.picture and (late > NO_PICTURE or too_costly):
+            self._cost_with_picture *= FORGETTING if too_costly else 1
             self._dropped["pictures"] += 1
             second = dataclasses.replace(second, picture=None)
         elif second.picture and late > HURRY:
             self._dropped["hurried"] += 1
+        given = time.monotonic()
         yield dataclasses.replace(second, hurried=True) if late > HURRY else second
+        if second.picture:
+            self._cost_with_picture = min(time.monotonic() - given, LONGEST_DELAY)
 
     def finish(self) -> Iterator[Gap]:
         gap, self._gap = self._gap, None
