@@ -1,5 +1,6 @@
 """Where streamer keeps its files, and how it writes them without losing earlier ones."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,3 +30,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def open_text(path: Path) -> TextIO:
     """Open a text file for writing. A file name that is not valid Unicode is written with escapes."""
     return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -11,11 +11,12 @@ import numpy as np
 
 from streamer.errors import SourceError, UsageError
 from streamer.events.records import SCHEMA, Record, new_run_id
+from streamer.files import sha256_of
 from streamer.media.files import FileSource
 from streamer.media.picture import Picture
 from streamer.media.second import Needs
 from streamer.media.source import Item, Source, within
-from streamer.model.file import find_model, load_model, model_digest
+from streamer.model.file import find_model, load_model
 from streamer.model.keywords import keywords_model
 from streamer.model.model import Model
 from streamer.model.scoring import MOVEMENT
@@ -154,8 +155,9 @@ def _requiring_subtitles(items: Iterator[Item], source: Source) -> Generator[Ite
 def _load(choice: ModelChoice) -> tuple[Model, Record]:
     if isinstance(choice, Model):
         return choice, {"name": choice.name}
-    digest = model_digest(choice)
-    model = _cached(find_model(choice), digest)
+    path = find_model(choice)
+    digest = sha256_of(path)
+    model = _cached(path, digest)
     return model, {"name": model.name, "sha256": digest}
 
 

@@ -20,7 +20,7 @@ import numpy as np
 from tqdm import tqdm
 
 from streamer.errors import SourceError
-from streamer.files import cache_folder, replacing
+from streamer.files import cache_folder, replacing, sha256_of
 from streamer.media.files import FileSource
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.source import Item
@@ -107,8 +107,7 @@ class _Job:
         self._clip = clip
         self._views = views
         try:
-            with clip.path.open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
+            content = sha256_of(clip.path)
         except OSError as error:
             raise SourceError(f"{clip}: {error.strerror}") from None
         self._paths = {view.key: _entry(content, clip, view) for view in views.values()}

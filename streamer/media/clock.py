@@ -69,3 +69,13 @@ def clock_for(container: InputContainer) -> Clock:
     jumps = container.format.flags & Flags.ts_discont.value  # type: ignore[operator]
     origin = None if container.start_time is None else container.start_time / av.time_base
     return Clock(origin=origin, largest_step=LARGEST_STEP_AHEAD if jumps else None)
+
+
+def decoded_at(packet: av.Packet) -> float:
+    """A packet's decoding time, in seconds."""
+    return (packet.dts or 0) * float(packet.time_base)
+
+
+def shown_at(packet: av.Packet) -> float:
+    """When a packet's frame is shown, or failing that decoded."""
+    return decoded_at(packet) if packet.pts is None else packet.pts * float(packet.time_base)

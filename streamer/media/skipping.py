@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import av
 
+from streamer.media.clock import decoded_at, shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.lanes import Lanes
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Gap, Second
@@ -51,9 +52,9 @@ class Skipper:
             if packet.is_keyframe and self._group:
                 yield from self._settle(packet)
             self._group.append(packet)
-            if _time(packet) - _time(self._group[0]) > LONGEST_GROUP:
+            if decoded_at(packet) - decoded_at(self._group[0]) > LONGEST_GROUP:
                 yield from self._lanes.merge()
-                yield from self._lanes.decode(self._group, _time(packet))
+                yield from self._lanes.decode(self._group, decoded_at(packet))
                 self._group, self._next_key, self._begun = [], None, True
         if self._group:
             yield from self._settle(None)
@@ -61,7 +62,7 @@ class Skipper:
 
     def _settle(self, next_key: av.Packet | None) -> Iterator[None]:
         group, self._group, lanes = self._group, [], self._lanes
-        start, end, first = _time(group[0]), _end(group), not self._begun
+        start, end, first = decoded_at(group[0]), _end(group), not self._begun
         if first and next_key is not None:
             self._begun = True
             self._check_keys(next_key)
@@ -70,7 +71,7 @@ class Skipper:
             if first or (self._decoder.pictures and self._decoder.pictures.is_looked_at(group[0])):
                 yield from lanes.decode(group, start)
         elif self._fast:
-            seen = [packet for packet in group[1:] if _time(packet) < end - LONGEST_UNSEEN]
+            seen = [packet for packet in group[1:] if decoded_at(packet) < end - LONGEST_UNSEEN]
             yield from lanes.decode([group[0], *seen], start, hold_until=end)
         elif key := self._stand_in(group, next_key):
             self._skipped_until = end
@@ -95,14 +96,14 @@ class Skipper:
         if not (stillness and next_key and stillness.calm and stillness.weighs_nothing(group[0].size, _sizes(group))):
             self._busy_until = _end(group)
             return None
-        if _time(group[0]) < self._busy_until + AFTERMATH:
+        if decoded_at(group[0]) < self._busy_until + AFTERMATH:
             return None
         # Something slow may cost next to no bytes, but then the next key frame shows it.
         key, following = known or self._peek(group[0]), self._peek(next_key)
         if key and following and key.grey is not None and following.grey is not None:
             self._next_key = following
             if look_alike(key.grey, following.grey):
-                return key._replace(time=_shown_at(group[0]))
+                return key._replace(time=shown_at(group[0]))
         self._busy_until = _end(group)
         return None
 
@@ -113,16 +114,8 @@ class Skipper:
         return shown._replace(grey=shown.picture.grey(FRAME_WIDTH, FRAME_HEIGHT))
 
 
-def _time(packet: av.Packet) -> float:
-    return (packet.dts or 0) * float(packet.time_base)
-
-
-def _shown_at(packet: av.Packet) -> float:
-    return _time(packet) if packet.pts is None else packet.pts * float(packet.time_base)
-
-
 def _end(group: list[av.Packet]) -> float:
-    return max(map(_shown_at, group[-8:])) + (group[-1].duration or 0) * float(group[-1].time_base)
+    return max(map(shown_at, group[-8:])) + (group[-1].duration or 0) * float(group[-1].time_base)
 
 
 def _sizes(group: list[av.Packet]) -> list[tuple[float, int]]:

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from streamer.errors import SourceError
-from streamer.media.clock import clock_for
+from streamer.media.clock import clock_for, shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.files import FileSource
 from streamer.media.picture import WHOLE, Picture
@@ -75,7 +75,7 @@ def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iter
     decoder = Decoder(container, PICTURES, timeline, clock_for(container))
     for after_skip, packets in _needed(_video_packets(container, decoder), seconds):
         if after_skip:
-            decoder.drain_video(hold_until=_time(packets[0]))
+            decoder.drain_video(hold_until=shown_at(packets[0]))
         for packet in packets:
             decoder.decode(packet)
             yield from timeline.closed()
@@ -96,10 +96,10 @@ def _needed(packets: Iterator[av.Packet], seconds: Collection[int]) -> Iterator[
     waiting: list[av.Packet] = []
     skipped = False
     for packet in packets:
-        if instants[0] < _time(packet):
+        if instants[0] < shown_at(packet):
             yield skipped, [*waiting, packet]
             waiting, skipped = [], False
-            while instants[0] < _time(packet):
+            while instants[0] < shown_at(packet):
                 instants.popleft()
                 if not instants:
                     return
@@ -109,7 +109,3 @@ def _needed(packets: Iterator[av.Packet], seconds: Collection[int]) -> Iterator[
             waiting.append(packet)
     if waiting:
         yield skipped, waiting
-
-
-def _time(packet: av.Packet) -> float:
-    return ((packet.dts or 0) if packet.pts is None else packet.pts) * float(packet.time_base)

@@ -42,11 +42,6 @@ def find_model(name: str | Path) -> Path:
     raise ModelError(unknown("model", str(name), shipped))
 
 
-def model_digest(name: str | Path) -> str:
-    with find_model(name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def save_model(model: Model, path: str | Path) -> None:
     """Write `model`. An earlier file at `path` stays whole until the new one is complete."""
     arrays: dict[str, bytes] = {}

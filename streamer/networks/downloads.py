@@ -1,13 +1,12 @@
 """Files that are fetched once: announced, pinned to a checksum, and never seen half written."""
 
-import hashlib
 import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from streamer.errors import ModelError
-from streamer.files import cache_folder, replacing
+from streamer.files import cache_folder, replacing, sha256_of
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Download:
     def fetch(self, *, offline: bool) -> Path:
         """The checked file, from the user's folder, the cache or its publisher."""
         path = self.find() or self._download(offline)
-        if _digest(path) != self.sha256:
+        if sha256_of(path) != self.sha256:
             raise ModelError(f"{path} is damaged or is not the file at {self.url} (its SHA-256 differs); delete it")
         return path
 
@@ -72,7 +71,7 @@ class Download:
                 tqdm.wrapattr(file, "write", response.length, disable=None, leave=False) as counted,
             ):
                 shutil.copyfileobj(response, counted)
-            if _digest(partial) != self.sha256:
+            if sha256_of(partial) != self.sha256:
                 raise ValueError("what arrived is incomplete or is another file: its SHA-256 differs")
         return path
 
@@ -97,8 +96,3 @@ class HubWeights(Download):
         # Without a connection this fails at once, where the download would retry, loudly, for half a minute.
         get_hf_file_metadata(hf_hub_url(self._repository, HUB_FILE, revision=self._revision))
         return Path(hf_hub_download(self._repository, HUB_FILE, revision=self._revision))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

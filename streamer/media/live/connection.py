@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
-from streamer.media.clock import LARGEST_STEP_AHEAD, Clock
+from streamer.media.clock import LARGEST_STEP_AHEAD, Clock, decoded_at
 from streamer.media.decoder import Decoder
 from streamer.media.live.feed import PROBE_SECONDS, TIMEOUT, Feed
 from streamer.media.live.health import Health
@@ -91,7 +91,7 @@ class Connection:
             return False
         self._aligner.shift(packet, packet.stream.type)
         decoder.retime(packet)
-        self.position = (packet.dts or 0) * float(packet.time_base)
+        self.position = decoded_at(packet)
         if self.sheds:
             self._aligner.note(packet.stream.type, self.position, arrival.time)
         self._arrived, self._due = arrival.time, self._schedule.due(self.position, arrival.time)

@@ -11,6 +11,7 @@ import av
 from av.container import InputContainer
 
 from streamer.errors import SourceError
+from streamer.media.clock import decoded_at
 from streamer.media.container import open_container
 from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed, Unavailable, stamped_on_arrival
 from streamer.media.live.fetching import Fetcher, download, is_playlist
@@ -156,7 +157,7 @@ class _Playlist(Feed):
     def packets(self) -> Iterator[av.Packet]:
         earlier = dict(self._played)
         for packet in super().packets():
-            time = (packet.dts or 0) * float(packet.time_base)
+            time = decoded_at(packet)
             if not 0 <= earlier.get(packet.stream_index, -math.inf) - time < PLAYLIST_TIMEOUT:
                 earlier.pop(packet.stream_index, None)
                 self._played[packet.stream_index] = time
