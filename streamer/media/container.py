@@ -1,7 +1,7 @@
 """Opens containers and chooses their streams."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
@@ -13,6 +13,8 @@ MAX_PIXELS = 250_000_000
 # FFmpeg offers to play any text file as ANSI art.
 TEXT_ART = frozenset({"tty", "bin", "xbin", "adf", "idf"})
 TEXT_SUBTITLES = frozenset({"ass", "ssa", "subrip", "srt", "mov_text", "webvtt", "text"})
+
+AnyStream = TypeVar("AnyStream", bound=av.stream.Stream)
 
 
 def open_container(target: Any, *, options: dict[str, str], hwaccel: str | None = None, **more: Any) -> InputContainer:
@@ -57,6 +59,11 @@ def choose_streams(container: InputContainer) -> Streams:
     if container.format.name in TEXT_ART or not (videos or container.streams.audio):
         raise SourceError("it holds no video, sound or picture")
     return Streams(_main(videos), _main(list(container.streams.audio)), _main(texts))
+
+
+def decodable(stream: AnyStream | None) -> AnyStream | None:
+    """`stream`, unless FFmpeg has no decoder for it."""
+    return stream if stream is not None and stream.codec_context is not None else None
 
 
 def _is_grey(stream: av.VideoStream) -> bool:

@@ -6,7 +6,7 @@ import av
 from av.container import InputContainer
 
 from streamer.media.clock import Clock
-from streamer.media.container import choose_streams
+from streamer.media.container import choose_streams, decodable
 from streamer.media.second import Needs, Phrase, Region
 from streamer.media.sound import BATCH_SECONDS, SoundConverter
 from streamer.media.timeline import Shown, Timeline, instants
@@ -31,8 +31,8 @@ class Decoder:
     ) -> None:
         self.needs = needs
         self.streams = streams = choose_streams(container)
-        self.video = streams.video if instants(needs) and _decodable(streams.video) else None
-        self.audio = streams.audio if needs.sound and _decodable(streams.audio) else None
+        self.video = decodable(streams.video) if instants(needs) else None
+        self.audio = decodable(streams.audio) if needs.sound else None
         self.video_packets = 0
         """Read so far, whether or not they were decoded."""
         self.tally = Tally()
@@ -46,7 +46,7 @@ class Decoder:
         self._subtitles = streams.subtitles if needs.text else None
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
         self._format = container.format.name
-        codec = streams.audio.codec_context.name if streams.audio and _decodable(streams.audio) else ""
+        codec = audio.codec_context.name if (audio := decodable(streams.audio)) else ""
         # FFmpeg counts the bytes of this sound where it should count its blocks.
         self._miscounted = self._format == "avi" and codec.startswith("g726")
         timeline.expect_picture, timeline.expect_sound = self.video is not None, self.audio is not None
@@ -115,7 +115,3 @@ class Decoder:
         end = start + float((packet.duration or 0) * packet.time_base or 1)
         if text := " ".join(" ".join(lines).split()):
             self._timeline.add_phrase(Phrase(text, start, end))
-
-
-def _decodable(stream: av.stream.Stream | None) -> bool:
-    return stream is not None and stream.codec_context is not None

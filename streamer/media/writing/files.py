@@ -5,10 +5,10 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import av
 
+from streamer.media.container import decodable
 from streamer.media.replay import INTERLEAVING, frame_times, replaying
 from streamer.media.writing.clip import SOUND_LEAD, Clip
 from streamer.media.writing.tracks import KEY_FRAME_SECONDS, Chunk, EncodedSound, EncodedVideo, Paint, Track, can_copy
@@ -25,7 +25,7 @@ def cut_clips(source: str, spans: Sequence[Span], progress: Progress) -> None:
     """Write each span of a file to its path, in one pass. `spans` are in order of their starts."""
     until = max(end for _, end, _ in spans)
     with replaying(source, until=until) as (streams, packets):
-        video, sound = _decodable(streams.video), _decodable(streams.audio)
+        video, sound = decodable(streams.video), decodable(streams.audio)
         lead_ins = _key_frames_before(source, spans, until) if video and can_copy(video) else None
         tracks = [Track(video)] if lead_ins else []
         if not lead_ins:
@@ -44,7 +44,7 @@ def cut_clips(source: str, spans: Sequence[Span], progress: Progress) -> None:
 def paint_copy(source: str, path: Path, paint: Paint, progress: Progress, *, until: float) -> None:
     """Write a file's first `until` seconds with `paint` applied to each frame."""
     with replaying(source, until=until) as (streams, packets):
-        video, sound = _decodable(streams.video), _decodable(streams.audio)
+        video, sound = decodable(streams.video), decodable(streams.audio)
         tracks: list[Track] = []
         if video:
             tracks.append(EncodedVideo(video, prompt=False, wanted=lambda time: 0 <= time < until, paint=paint))
@@ -52,10 +52,6 @@ def paint_copy(source: str, path: Path, paint: Paint, progress: Progress, *, unt
             tracks.append(Track(sound) if can_copy(sound) else EncodedSound(sound))
         chunks = (chunk for chunk in _chunks(tracks, packets) if chunk.time < until)
         _write(chunks, [(-math.inf, Clip(path, tracks, 0.0, math.inf, lead_in=0.0))], progress)
-
-
-def _decodable(stream: Any) -> Any:
-    return stream if stream is not None and stream.codec_context is not None else None
 
 
 def _key_frames_before(source: str, spans: Sequence[Span], until: float) -> list[float] | None:
