@@ -1,17 +1,21 @@
 """A small convolutional network over the log-mel spectrum, whose weights are part of the model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from streamer.media.second import Second
+from streamer.media.second import SAMPLE_RATE, Second
 from streamer.parts import Array, Part
 from streamer.views.base import Describe, Runtime, View
 from streamer.views.mel import CAMERA_BAND, MelStream
 
-BANDS = FRAMES = 64  # a second
-CONTEXT = 48  # frames of the second before
+FRAMES = 64  # a second
+MEMORY = 96  # frames
+MOST_BANDS = 256
 
 
 @dataclass(frozen=True)
@@ -19,12 +23,12 @@ class Layer(Part, kind="convolution.layer"):
     """A convolution without padding over (batch, time, frequency, channels), and a rectifier."""
 
     weights: Array
-    """(size, size, inputs, outputs)"""
+    """(frames, bands, inputs, outputs)"""
     bias: Array
     stride: int
 
     def patches(self, maps: Array) -> Array:
-        """What each output sees, as (batch, time, frequency, size * size * inputs)."""
+        """What each output sees, as (batch, time, frequency, frames * bands * inputs)."""
         windows = sliding_window_view(maps, self.weights.shape[:3], axis=(1, 2, 3))[:, :: self.stride, :: self.stride]
         return windows.reshape(*windows.shape[:3], -1)
 
@@ -40,21 +44,71 @@ class Convolution(View, kind="convolution"):
 
     medium = "sound"
     layers: tuple[Layer, ...]
+    channels: tuple[Literal["level", "ridge", "change"], ...] = ("level",)
+    """`ridge` is a band's level over that of its neighbours, and `change` over its own recent mean.
+
+    They bring out a faint tone, and a tone that moves, whatever steady noise lies under it.
+    """
+    bands: int = 64
+    frame: int = 640
+    """In samples."""
+    depth: float = 50.0
+    """In dB."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.bands <= MOST_BANDS and SAMPLE_RATE // FRAMES <= self.frame <= SAMPLE_RATE and self.depth > 0):
+            raise ValueError("a sound network's bands, frame or depth are out of range")
 
     def start(self, runtime: Runtime) -> Describe:
-        mel, recent = spectrum(), np.zeros((FRAMES, BANDS), np.float32)
+        mel, levels = self.spectrum(), np.empty((0, self.bands), np.float32)
+        # The end of each layer's input, which its next outputs see too.
+        unused: dict[int, Array] = {}
 
         def describe(second: Second) -> Array:
-            nonlocal recent
-            recent = np.concatenate([recent[-CONTEXT:], mel.latest(second)])
-            maps = recent[None, :, :, None]
-            for layer in self.layers:
-                maps = layer.respond(layer.patches(maps))
+            nonlocal levels
+            levels = np.concatenate([levels[-MEMORY:], mel.latest(second)])
+            maps = self.inputs(levels[None])[:, -FRAMES:]
+            if not unused:
+                maps = self.after_silence(maps)
+            for index, layer in enumerate(self.layers):
+                inputs = np.concatenate([unused.get(index, maps[:, :0]), maps], axis=1)
+                maps = layer.respond(layer.patches(inputs))
+                unused[index] = inputs[:, maps.shape[1] * layer.stride :]
             return maps[0, :, 0]
 
         return describe
 
+    def spectrum(self) -> MelStream:
+        hop = SAMPLE_RATE // FRAMES
+        return MelStream(bands=self.bands, top=CAMERA_BAND, depth=self.depth, frame=self.frame, hop=hop, context=FRAMES)
 
-def spectrum() -> MelStream:
-    """The network's input."""
-    return MelStream(bands=BANDS, top=CAMERA_BAND, depth=50.0, frame=640, hop=250, context=FRAMES)
+    def inputs(self, levels: Array) -> Array:
+        """The first layer's channels, from (batch, frames, bands) of the spectrum."""
+        return np.stack([_CHANNELS[name](levels) for name in self.channels], axis=-1)
+
+    def after_silence(self, inputs: Array) -> Array:
+        """With as many empty frames in front as the first output looks back."""
+        context = 0
+        for layer in reversed(self.layers):
+            context = (context - 1) * layer.stride + len(layer.weights)
+        return np.pad(inputs, ((0, 0), (context, 0), (0, 0), (0, 0)))
+
+
+def _ridge(levels: Array) -> Array:
+    return levels - levels @ _neighbourhoods(levels.shape[-1])
+
+
+def _change(levels: Array) -> Array:
+    sums = levels.cumsum(axis=1)
+    sums[:, MEMORY:] -= sums[:, :-MEMORY].copy()
+    return levels - sums / np.arange(1, levels.shape[1] + 1, dtype=np.float32).clip(max=MEMORY)[:, None]
+
+
+@cache
+def _neighbourhoods(bands: int) -> Array:
+    """A matrix that averages the fifth of the spectrum around each band."""
+    near = np.abs(np.subtract.outer(np.arange(bands), np.arange(bands))) <= bands // 10
+    return (near / near.sum(axis=0)).astype(np.float32)
+
+
+_CHANNELS: dict[str, Callable[[Array], Array]] = {"level": np.asarray, "ridge": _ridge, "change": _change}

@@ -27,9 +27,9 @@ def scores_of(model):
     return of_type(records + annotator.close().records, "scores")[0]["scores"]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_saved_model_keeps_its_scores(version):
-    model = streamer.load_model(SAVED / f"format-{version}.model")
+@pytest.mark.parametrize("name", ["format-1-listening", *(f"format-{n}" for n in range(1, FORMAT + 1))])
+def test_a_saved_model_keeps_its_scores(name):
+    model = streamer.load_model(SAVED / f"{name}.model")
     require_networks(*model.views.values())
-    expected = json.loads((SAVED / f"format-{version}.json").read_text())
+    expected = json.loads((SAVED / f"{name}.json").read_text())
     assert scores_of(model) == pytest.approx(expected, abs=0.05)

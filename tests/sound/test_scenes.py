@@ -7,10 +7,12 @@ from scipy.signal import welch
 from streamer.media.second import SAMPLE_RATE
 from streamer.views.sound import Mfcc
 from tests.sound.signals import laid_out, noise, tone
-from tools.general import synthetic
-from tools.general.listeners import window_examples
+from tools.general.lessons import window_examples
 from tools.general.recordings import HEARD, PRESENT, TICK, Recording
-from tools.general.scenes import SAMPLES, TICKS, scenes
+from tools.general.scenes import TICKS, scenes
+from tools.general.sirens import siren
+from tools.general.streets import streets
+from tools.general.synthetic import SAMPLES
 
 
 def states_of(seconds, concept, start=0, end=None):
@@ -21,24 +23,28 @@ def states_of(seconds, concept, start=0, end=None):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_made_siren_sounds_where_real_ones_do(seed):
-    frequencies, power = welch(synthetic.siren(np.random.default_rng(seed), SAMPLES), SAMPLE_RATE)
+    frequencies, power = welch(siren(np.random.default_rng(seed)), SAMPLE_RATE)
     assert power[(frequencies > 150) & (frequencies < 3800)].sum() > 0.75 * power.sum()
 
 
-def test_scenes_are_whole_and_the_same_for_one_seed():
+@pytest.mark.parametrize(("make", "sounds"), [(scenes, {"cat", "dog", "speech", "siren"}), (streets, {"siren"})])
+def test_scenes_are_whole_and_the_same_for_one_seed(make, sounds):
     recordings = [
         Recording(tone(4, 500), states_of(4, "dog"), "dog_bark", "a"),
         Recording(tone(4, 700), states_of(4, "dog", end=0), "rooster", "b"),
-        Recording(noise(4), states_of(4, "speech"), "archery", "c", soundtrack=True),
+        Recording(noise(4), states_of(4, "speech"), "archery", "c", "soundtrack"),
+        Recording(tone(1, 300), states_of(1, "dog", end=0), "scratch", "d", "stock"),
+        Recording(tone(4, 900), states_of(4, "siren"), "siren", "e"),
+        Recording(noise(4), states_of(4, "dog", end=0), "rain", "f"),
     ]
-    first, second = (list(scenes(recordings, 60, np.random.default_rng(0))) for _ in range(2))
+    first, second = (list(make(recordings, 120, np.random.default_rng(0))) for _ in range(2))
     np.testing.assert_equal(first, second)
     for samples, states in first:
         assert samples.shape == (SAMPLES,)
         assert np.isfinite(samples).all()
         assert states.shape == (TICKS, len(HEARD))
     present = (np.max([states for _, states in first], axis=(0, 1)) == PRESENT).tolist()
-    assert {name for name, heard in zip(HEARD, present, strict=True) if heard} == {"dog", "speech", "siren"}
+    assert {name for name, heard in zip(HEARD, present, strict=True) if heard} == sounds
 
 
 def test_a_window_just_after_a_bark_is_a_negative_example():

@@ -1,7 +1,7 @@
-"""Gradient descent in NumPy, for the small sound network and for linear heads with many examples."""
+"""Gradient descent in NumPy, for the small sound networks and for linear heads with many examples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -9,13 +9,16 @@ from scipy.special import expit
 from tqdm import trange
 
 from streamer.parts import Array
-from streamer.views.convolution import CONTEXT, FRAMES, Layer
+from streamer.views.convolution import FRAMES, Convolution, Layer
 
-SHAPES = [(4, 16, 2), (3, 40, 2), (3, 80, 2), (3, 112, 2), (3, 192, 1)]  # size, outputs, stride
 PARTS, PART = 6, 4  # a step's scenes come in parts that fit the processor's cache
-IMITATION = 2.0
+IMITATION = 5.0
+FIRST_GAINS = {"level": 4, "ridge": 10, "change": 10}  # bring each channel to about unit size
 RARE = -3.0
 WARM_UP = 30
+
+Shape = tuple[int, int, int, int]
+"""A layer's frames, bands, outputs and stride."""
 
 
 class Optimiser:
@@ -66,8 +69,12 @@ class Head:
         return np.nan_to_num(expit(self(features)) - truth)
 
 
+def _as_matrix(array: Array) -> Array:
+    return array.reshape(np.prod(array.shape[:-1]), array.shape[-1])
+
+
 def _linear_gradients(inputs: Array, errors: Array) -> list[Array]:
-    errors = errors.reshape(-1, errors.shape[-1])
+    errors = _as_matrix(errors)
     return [inputs.reshape(len(errors), -1).T @ errors, np.ones(len(errors), np.float32) @ errors]
 
 
@@ -91,27 +98,32 @@ class Lessons:
     truth: Array
     """(scenes, windows, concepts)"""
     teacher: Array
-    """(scenes, seconds, values): what the network is to imitate."""
+    """(scenes, seconds, values): what the network is to imitate. There may be no values."""
 
 
 class Student:
-    """The network of the `Convolution` view. It learns the concepts, and to predict a teacher's embedding."""
+    """The network of a `Convolution` view. It learns the concepts, and to predict a teacher's embedding."""
 
-    def __init__(self, concepts: int, teacher_values: int, random: Generator) -> None:
+    def __init__(
+        self, view: Convolution, shapes: Sequence[Shape], concepts: int, teacher_values: int, random: Generator
+    ) -> None:
         self.layers: list[Layer] = []
-        inputs = 1
-        for size, outputs, stride in SHAPES:
-            weights = random.standard_normal((size, size, inputs, outputs), np.float32) * (2 / inputs) ** 0.5 / size
+        inputs = len(view.channels)
+        for frames, bands, outputs, stride in shapes:
+            weights = random.standard_normal((frames, bands, inputs, outputs), np.float32)
+            weights *= (2 / (frames * bands * inputs)) ** 0.5
             if not self.layers:  # contrast says more than level, and is fainter
-                weights = 4 * (weights - 0.8 * weights.mean(axis=(0, 1)))
+                weights -= 0.8 * weights.mean(axis=(0, 1))
+                weights *= np.float32([FIRST_GAINS[name] for name in view.channels])[:, None]
             self.layers.append(Layer(weights, np.zeros(outputs, np.float32), stride))
             inputs = outputs
+        self.view = replace(view, layers=tuple(self.layers))
         self.head, self.mimic = Head.blank(inputs, concepts, RARE), Head.blank(inputs, teacher_values, 0.0)
         self._random = random
 
     def parameters(self) -> list[Array]:
         parts: list[Layer | Head] = [*self.layers, self.head, self.mimic]
-        return [array for part in parts for array in (part.weights.reshape(-1, len(part.bias)), part.bias)]
+        return [array for part in parts for array in (_as_matrix(part.weights), part.bias)]
 
     def learn(self, lessons: Lessons, scenes: Array, steps: int, rate: float) -> None:
         """Go on training, on the lessons that `scenes` numbers."""
@@ -125,7 +137,7 @@ class Student:
 
     def gradients(self, spectra: Array, truth: Array, teacher: Array) -> list[Array]:
         """Of the mean logistic loss per window, plus IMITATION times the mean squared error per second."""
-        maps, trace = np.pad(spectra, ((0, 0), (CONTEXT, 0), (0, 0)))[..., None], []
+        maps, trace = self.view.after_silence(self.view.inputs(spectra)), []
         for layer in self.layers:
             inputs, patches = maps, layer.patches(maps)
             maps = layer.respond(patches)
@@ -150,14 +162,14 @@ class Student:
         return gradients
 
     def _varied(self, spectra: Array) -> Array:
-        """From 0 to 1, shifted by a band or two, and often with some bands muffled."""
-        bands = spectra.shape[-1]
-        shifts = self._random.integers(-2, 3, len(spectra))
-        varied = np.stack(
-            [one.take(np.arange(bands) + by, 1, mode="clip") for one, by in zip(spectra, shifts, strict=True)]
-        )
-        for one in varied:
-            if self._random.random() < 0.5:
+        """From 0 to 1, shifted by some frames and a few bands. Where levels count, some bands are often muffled."""
+        _, frames, bands = spectra.shape
+        varied, reach = np.empty_like(spectra), np.array([FRAMES // 8, bands // 32])
+        for one, spectrum in zip(varied, spectra, strict=True):
+            later, higher = self._random.integers(-reach, reach + 1)
+            shifted = spectrum.take(np.arange(frames) + later, 0, mode="clip")
+            one[:] = shifted.take(np.arange(bands) + higher, 1, mode="clip")
+            if "level" in self.view.channels and self._random.random() < 0.5:
                 one[:, self._random.integers(bands) :][:, : self._random.integers(8)] //= 2
         return varied * np.float32(1 / 255)
 

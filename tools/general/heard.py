@@ -4,60 +4,125 @@ The command prints what each threshold does on the development fold, from which 
 Training needs YAMNet: set STREAMER_NETWORKS to the data sets' `yamnet` folder, or let it be downloaded.
 """
 
-import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import default_rng
 
+from streamer.learn.calibration import calibrate
+from streamer.model.concept import Concept, Voter
 from streamer.model.model import Model
-from tools.general.listeners import deal, listeners, window_examples
+from streamer.model.scorers import Linear
+from streamer.parts import Array
+from tools.general.lessons import deal, window_examples
+from tools.general.listeners import listeners
 from tools.general.recordings import HEARD, read_recordings
 from tools.general.scenes import Layer, scenes
 
-# For each concept: the sound that shows it, its threshold, and how far music discounts it.
+
+@dataclass(frozen=True)
+class Hearing:
+    sound: str
+    threshold: float
+    music_discount: float = 0.0
+    shares: Mapping[str, float] = field(default_factory=lambda: {"convolution": 1.0, "spectrogram": 0.5})
+    """What each listener's margin counts for."""
+
+
 CONCEPTS = {
-    "baby_cry": ("baby_cry", 0.95, 0.0),
-    "beach": ("beach", 0.9, 0.5),
-    "car": ("horn", 0.8, 0.3),
-    "dog": ("dog", 0.85, 0.1),
-    "kids": ("kids", 0.8, 0.1),
-    "music": ("music", 0.7, 0.0),
-    "siren": ("siren", 0.9, 0.0),
-    "speech": ("speech", 0.7, 0.0),
+    "baby_cry": Hearing("baby_cry", 0.9),
+    "beach": Hearing("beach", 0.85, 0.5),
+    "car": Hearing("horn", 0.8, 0.3),
+    "cat": Hearing("cat", 0.95, 0.1),
+    "dog": Hearing("dog", 0.85, 0.1),
+    "kids": Hearing("kids", 0.8, 0.1),
+    "music": Hearing("music", 0.7),
+    # MobileNet misses faint sirens, and made the ranking worse in cross-validation.
+    "siren": Hearing("siren", 0.85, shares={"convolution": 1.0, "pitch_tracks": 1.0}),
+    "speech": Hearing("speech", 0.7),
 }
-CANDIDATES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
-DEVELOPMENT_SCENES = 1500
+CANDIDATES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+DEVELOPMENT_SCENES = 2000
+
+
+class Trial:
+    """Windows of the development fold, as the listeners that have not heard it describe them."""
+
+    def __init__(self, development: Mapping[str, Model], layers: Sequence[Layer]) -> None:
+        self._features = {}
+        for name, listener in development.items():
+            self._features[name], self._truth = window_examples(listener.views["sound"], layers)
+
+    def margins(self, voter: Voter) -> Array:
+        return voter.scorer.margins(np.hstack([self._features[view] for view in voter.views]))
+
+    def truth(self, concept: str) -> Array:
+        return self._truth[:, list(HEARD).index(CONCEPTS[concept].sound)]
 
 
 def train() -> Model:
     """The heard concepts and their views."""
-    _, final = listeners()
-    return _with_thresholds(final)
+    development, final = listeners()
+    return _fused(final, _lines(development, _trials(development)))
 
 
-def _with_thresholds(model: Model) -> Model:
-    concepts = {
-        name: dataclasses.replace(model.concepts[sound], threshold=threshold, music_discount=discount)
-        for name, (sound, threshold, discount) in CONCEPTS.items()
+def _trials(development: Mapping[str, Model]) -> dict[str, Trial]:
+    fold = deal(read_recordings())[-1]
+    return {
+        "Recordings": Trial(development, [(one.samples, one.states) for one in fold]),
+        "Scenes": Trial(development, list(scenes(fold, DEVELOPMENT_SCENES, default_rng(100)))),
     }
-    return Model("heard", model.views, concepts, music=concepts["music"])
 
 
-def _trade_offs(model: Model, layers: list[Layer]) -> str:
+def _lines(development: Mapping[str, Model], trials: Mapping[str, Trial]) -> dict[str, tuple[float, float]]:
+    """The slope and intercept that calibrate each concept."""
+    lines = {}
+    for name, hearing in CONCEPTS.items():
+        voter = _voter(development, hearing)
+        columns = [(trial.margins(voter), trial.truth(name)) for trial in trials.values()]
+        lines[name] = calibrate(*np.hstack(columns))
+    return lines
+
+
+def _voter(trained: Mapping[str, Model], hearing: Hearing) -> Voter:
+    """The listeners' margins, added up in one classifier."""
+    parts = [
+        (trained[name].concepts[hearing.sound].voters["sound"].scorer, share) for name, share in hearing.shares.items()
+    ]
+    weights = np.concatenate([share * scorer.weights for scorer, share in parts])
+    return Voter(tuple(hearing.shares), "sound", Linear(weights, sum(share * scorer.bias for scorer, share in parts)))
+
+
+def _fused(trained: Mapping[str, Model], lines: Mapping[str, tuple[float, float]]) -> Model:
+    concepts = {}
+    for name, hearing in CONCEPTS.items():
+        voter = replace(_voter(trained, hearing), slope=lines[name][0], intercept=lines[name][1])
+        concepts[name] = Concept({"sound": voter}, hearing.threshold, music_discount=hearing.music_discount)
+    views = {name: listener.views["sound"] for name, listener in trained.items()}
+    return Model("heard", views, concepts, music=concepts["music"])
+
+
+def _trade_offs(model: Model, trial: Trial) -> str:
     """For each concept and candidate threshold: the share of positive windows found, and the count of false ones."""
-    features, truths = zip(*(window_examples(view, layers) for view in model.views.values()), strict=True)
-    votes = {name: {"sound": one.voters["sound"].logits(np.hstack(features))} for name, one in model.concepts.items()}
+    voters = {name: concept.voters["sound"] for name, concept in model.concepts.items()}
+    votes = {name: {"sound": one.slope * trial.margins(one) + one.intercept} for name, one in voters.items()}
     music = model.concepts["music"].fuse(votes["music"])
     lines = [f"{len(music):>6} windows" + "".join(f"{level:>11}" for level in CANDIDATES)]
     for name, concept in model.concepts.items():
-        scores, truth = concept.fuse(votes[name], music), truths[0][:, list(HEARD).index(CONCEPTS[name][0])]
-        fired = scores[:, None] >= CANDIDATES
+        fired, truth = concept.fuse(votes[name], music)[:, None] >= CANDIDATES, trial.truth(name)
         cells = zip(fired[truth == 1].mean(axis=0), fired[truth == 0].sum(axis=0), strict=True)
         lines.append(f"{name:<14}" + "".join(f"{found:>7.0%}{false:>4}" for found, false in cells))
     return "\n".join(lines)
 
 
+def main() -> None:
+    development, _ = listeners()
+    trials = _trials(development)
+    model = _fused(development, _lines(development, trials))
+    for title, trial in trials.items():
+        print(title, _trade_offs(model, trial), sep="\n")
+
+
 if __name__ == "__main__":
-    development, fold = _with_thresholds(listeners()[0]), deal(read_recordings(held_out=False))[-1]
-    print("Recordings", _trade_offs(development, [(one.samples, one.states) for one in fold]), sep="\n")
-    print("Scenes", _trade_offs(development, list(scenes(fold, DEVELOPMENT_SCENES, default_rng(100)))), sep="\n")
+    main()

@@ -33,7 +33,7 @@ def figures(model: Model) -> str:
     groups = set(map(group_of, clips))
     clips += [row for row in rows("esc10", held_out=True) if group_of(row) not in groups]
     with tempfile.TemporaryDirectory() as folder:
-        copies = [_as_camera(read_samples(row), Path(folder, f"{index}.wav")) for index, row in enumerate(clips)]
+        copies = [_as_camera(read_samples(row.path), Path(folder, f"{index}.wav")) for index, row in enumerate(clips)]
         peaks, camera_peaks = _peaks(model, [row.path for row in clips]), _peaks(model, copies)
     lines = [
         "| Concept | Clips | AP | AP in `sounds` alone | Found | False | As a camera: AP | Found | False |",
@@ -41,7 +41,7 @@ def figures(model: Model) -> str:
     ]
     in_sounds = np.array([group_of(row) in groups for row in clips])
     for column, (name, concept) in enumerate(model.concepts.items()):
-        truth = np.array([any(label in row.present for label in HEARD[CONCEPTS[name][0]].labels) for row in clips])
+        truth = np.array([any(label in row.present for label in HEARD[CONCEPTS[name].sound].labels) for row in clips])
         alone = average_precision(peaks[in_sounds, column], truth[in_sounds])
         plain, camera = (_cells(scores[:, column], truth, concept.threshold) for scores in (peaks, camera_peaks))
         cells = [name, truth.sum(), plain[0], "-" if np.isnan(alone) else f"{alone:.2f}", *plain[1:], *camera]

@@ -1,148 +1,118 @@
-"""Trains the two networks that `general` listens with: MobileNet on the spectrogram, and a small one of its own.
-
-Their margins are calibrated on a quarter of the training recordings, while those are kept from both.
-"""
+"""Trains the three networks that `general` listens with. Each gives a margin for every sound that it knows."""
 
 import hashlib
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
-from itertools import chain, islice
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.random import default_rng
-from tqdm import tqdm
+from numpy.random import Generator, default_rng
 
+from streamer.blas import one_blas_thread
 from streamer.files import cache_folder
-from streamer.learn.calibration import calibrate
-from streamer.media.second import SAMPLE_RATE, Second
 from streamer.model.concept import Concept, Voter
 from streamer.model.file import load_model, save_model
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
-from streamer.model.windows import windows
-from streamer.parts import Array
-from streamer.views.base import Describer, Runtime, View
-from streamer.views.convolution import Convolution, spectrum
+from streamer.views.base import View
+from streamer.views.convolution import Convolution
 from streamer.views.mel import MelStream
 from streamer.views.sound import Spectrogram
-from streamer.views.yamnet import Yamnet
-from tools.general.descent import Head, Lessons, Student, fit_head
-from tools.general.recordings import ABSENT, HEARD, PRESENT, TICK, Recording, read_recordings
-from tools.general.scenes import Layer, scenes
-from tools.general.synthetic import siren
+from tools.general import acoustics, descent, lessons, meows, recordings, scenes, sirens, stock, streets, synthetic
+from tools.general.descent import Head, Shape, Student, fit_head
+from tools.general.recordings import HEARD, Recording
 
-FOLDS = 4  # the last is for development
-SCENES, TRIAL_SCENES = 4000, 2000  # a fold, and how many of those the dearer MobileNet hears
-STEPS, LAST_STEPS = 4000, 1500
-TEACHER_VALUES = 128
+SPECTROGRAM_SCENES = 2500  # a fold
 
-Examples = tuple[Array, Array]
-"""The features and the truth of windows."""
+Folds = Sequence[Sequence[Recording]]
 
 
-def listeners() -> tuple[Model, Model]:
-    """A model that has not heard the last fold, and one that has. Both are cached until their code changes."""
-    sources = (listeners, read_recordings, scenes, siren, Student, Convolution, Spectrogram, MelStream)
-    code = b"".join(Path(inspect.getfile(source)).read_bytes() for source in sources)
-    digest = hashlib.sha256(code).hexdigest()[:16]
-    paths = [cache_folder("general") / f"heard-{digest}-{stage}.model" for stage in ("development", "final")]
-    if not all(path.is_file() for path in paths):
-        for model, path in zip(_train(deal(read_recordings(held_out=False))), paths, strict=True):
-            save_model(model, path)
-    return load_model(paths[0]), load_model(paths[1])
+@dataclass(frozen=True)
+class Course:
+    """A small network, and what it learns from."""
+
+    view: Convolution
+    shapes: Sequence[Shape]
+    sounds: Sequence[str]
+    make_scenes: Callable[[Sequence[Recording], int, Generator], Iterator[scenes.Layer]]
+    scenes_a_fold: int
+    teacher_values: int
+    steps: tuple[int, int]
+    """Without the last fold, and then with it."""
+
+    def __call__(self, folds: Folds) -> Iterator[Model]:
+        made = [self.make_scenes(fold, self.scenes_a_fold, default_rng(index)) for index, fold in enumerate(folds)]
+        course = lessons.lessons(self.view, made, self.sounds, self.teacher_values)
+        student = Student(self.view, self.shapes, len(self.sounds), self.teacher_values, default_rng(0))
+        every, seen = np.arange(len(course.truth)), len(course.truth) - self.scenes_a_fold
+        student.learn(course, every[:seen], self.steps[0], rate=6e-3)
+        yield _model(deepcopy(student.view), student.head, self.sounds)
+        student.learn(course, np.append(every, every[seen:]), self.steps[1], rate=3e-3)
+        yield _model(student.view, student.head, self.sounds)
 
 
-def _train(folds: Sequence[Sequence[Recording]]) -> tuple[Model, Model]:
-    trials, lessons = [], []
+def _spectrogram(folds: Folds) -> Iterator[Model]:
+    """A linear head on MobileNet."""
+    examples = []
     for index, fold in enumerate(folds):
-        made = scenes(fold, SCENES, default_rng(index))
-        shared = list(islice(made, TRIAL_SCENES))
-        layers = [(one.samples, one.states) for one in fold] + shared
-        trials.append(window_examples(Spectrogram(), layers))
-        lessons += [_lesson(scene) for scene in tqdm(chain(shared, made), "lessons", SCENES, disable=None)]
-    spectra, truth, embeddings = zip(*lessons, strict=True)
-    course = Lessons(np.array(spectra), np.array(truth), _principal_values(embeddings))
-
-    student, head = Student(len(HEARD), TEACHER_VALUES, default_rng(0)), _fitted(trials[:-1])
-    every, seen = np.arange(FOLDS * SCENES), (FOLDS - 1) * SCENES
-    student.learn(course, every[:seen], STEPS, rate=4e-3)
-    features, unseen = window_examples(Convolution(layers=tuple(student.layers)), layers)
-    margins = head(trials[-1][0]) + student.head(features)
-    lines = [calibrate(*columns) for columns in zip(margins.T, unseen.T, strict=True)]
-    development = _model(head, deepcopy(student), lines)
-    student.learn(course, np.append(every, every[seen:]), LAST_STEPS, rate=2e-3)
-    return development, _model(_fitted(trials), student, lines)
+        made = scenes.scenes(fold, SPECTROGRAM_SCENES, default_rng(index))
+        examples.append(lessons.window_examples(Spectrogram(), [*((one.samples, one.states) for one in fold), *made]))
+    for some in (examples[:-1], examples):
+        features, truth = map(np.concatenate, zip(*some, strict=True))
+        yield _model(Spectrogram(), fit_head(features, truth, default_rng(0)), list(HEARD))
 
 
-def window_examples(view: View, layers: Iterable[Layer]) -> Examples:
-    """Every window in which there is sound."""
-    features, truth = [], []
-    for samples, states in tqdm(layers, view.kind, disable=None, leave=False):
-        describe = Describer(Runtime())
-        descriptors = [describe(view, second) for second in _seconds(samples)]
-        slices = [None if one is None else view.encoder.slice(one) for one in descriptors]
-        for covered, _ in windows(len(slices)):
-            if (vector := view.encoder.window(slices[index] for index in covered)) is not None:
-                features.append(vector)
-                truth.append(_truth(states, covered))
-    return np.array(features), np.array(truth)
+LISTENERS: dict[str, Callable[[Folds], Iterator[Model]]] = {
+    "convolution": Course(
+        Convolution(layers=(), channels=("level", "ridge")),
+        shapes=[(4, 4, 16, 2), (3, 3, 40, 2), (3, 3, 80, 2), (3, 3, 112, 2), (3, 3, 160, 1), (3, 1, 192, 1)],
+        sounds=list(HEARD),
+        make_scenes=scenes.scenes,
+        scenes_a_fold=7000,
+        teacher_values=128,
+        steps=(5000, 2500),
+    ),
+    # Finer bands and two seconds of context, to follow a tone.
+    "pitch_tracks": Course(
+        Convolution(layers=(), channels=("ridge", "change"), bands=112, frame=1024, depth=64.0),
+        shapes=[(4, 4, 12, 2), (3, 3, 24, 2), (3, 3, 48, 2), (3, 3, 64, 2), (3, 3, 64, 1), (5, 4, 96, 1)],
+        sounds=["siren"],
+        make_scenes=streets.streets,
+        scenes_a_fold=9000,
+        teacher_values=0,
+        steps=(3000, 1500),
+    ),
+    "spectrogram": _spectrogram,
+}
 
 
-def deal(recordings: Sequence[Recording]) -> list[list[Recording]]:
-    """The folds. Each label's groups are dealt out in turn."""
-    numbers: dict[str, int] = {}
-    for recording in sorted(recordings, key=lambda one: (one.label, one.group)):
-        numbers.setdefault(recording.group, len(numbers) % FOLDS)
-    return [[one for one in recordings if numbers[one.group] == index] for index in range(FOLDS)]
-
-
-def _lesson(scene: Layer) -> tuple[Array, Array, Array]:
-    """What the small network hears of a scene, the truth of its windows, and YAMNet's embedding of each second."""
-    samples, states = scene
-    seconds, mel, teach = _seconds(samples + np.float32(1e-9)), spectrum(), Yamnet().start(Runtime())
-    return (
-        np.concatenate([mel.latest(second) * 255 for second in seconds]).astype(np.uint8),
-        np.array([_truth(states, covered) for covered, _ in windows(len(seconds))]),
-        np.array([teach(second) for second in seconds]).mean(axis=1).astype(np.float16),
+def listeners() -> tuple[dict[str, Model], dict[str, Model]]:
+    """By name: models that have not heard the last fold, and models that have. Cached until their code changes."""
+    list(stock.stock())  # downloads once, before the processes would each try
+    with ProcessPoolExecutor() as pool:
+        stages = zip(*pool.map(_trained, LISTENERS), strict=True)
+    development, final = (
+        {name: load_model(path) for name, path in zip(LISTENERS, paths, strict=True)} for paths in stages
     )
+    return development, final
 
 
-def _principal_values(embeddings: Sequence[Array]) -> Array:
-    """The leading principal components, half whitened, with a total variance of 1."""
-    sample = np.concatenate(embeddings[::8], dtype=np.float32)
-    centre, (variances, directions) = sample.mean(axis=0), np.linalg.eigh(np.cov(sample.T))
-    projection = (directions[:, -TEACHER_VALUES:] * variances[-TEACHER_VALUES:] ** -0.25).astype(np.float32)
-    projection /= np.sqrt(((sample - centre) @ projection).var(axis=0).sum())
-    return np.array([(one - centre) @ projection for one in embeddings])
+def _trained(name: str) -> list[Path]:
+    sources = [acoustics, descent, lessons, meows, recordings, scenes, sirens, stock, streets, synthetic]
+    sources += [listeners, Convolution, MelStream, Spectrogram]
+    digest = hashlib.sha256(b"".join(Path(inspect.getfile(one)).read_bytes() for one in sources)).hexdigest()[:16]
+    paths = [cache_folder("general") / f"{name}-{digest}-{stage}.model" for stage in ("development", "final")]
+    if not all(path.is_file() for path in paths):
+        with one_blas_thread():
+            for model, path in zip(LISTENERS[name](lessons.deal(recordings.read_recordings())), paths, strict=True):
+                save_model(model, path)
+    return paths
 
 
-def _seconds(samples: Array) -> list[Second]:
-    count = max(round(len(samples) / SAMPLE_RATE), 1)
-    return [Second(start, start + 1, samples[start * SAMPLE_RATE :][:SAMPLE_RATE]) for start in range(count)]
-
-
-def _truth(states: Array, seconds: range) -> Array:
-    """1, 0 or NaN for each concept. The views also hear the second before a window, and must learn to ignore it."""
-    ticks = SAMPLE_RATE // TICK
-    inside = states[seconds.start * ticks : seconds.stop * ticks]
-    enough = np.minimum([heard.ticks for heard in HEARD.values()], len(inside) / 2)
-    absent = inside.max(axis=0) == ABSENT
-    return np.select([(inside == PRESENT).sum(axis=0) >= enough, absent], [1, 0], np.nan).astype(np.float32)
-
-
-def _fitted(folds: Sequence[Examples]) -> Head:
-    features, truth = map(np.concatenate, zip(*folds, strict=True))
-    return fit_head(features, truth, default_rng(0))
-
-
-def _model(head: Head, student: Student, lines: Sequence[tuple[float, float]]) -> Model:
-    """A concept for each of HEARD, which adds the two margins and calibrates the sum with its line."""
-    views = {"spectrogram": Spectrogram(), "convolution": Convolution(layers=tuple(student.layers))}
-    weights, bias = np.vstack([head.weights, student.head.weights]), head.bias + student.head.bias
-    concepts = {}
-    for column, sound in enumerate(HEARD):
-        scorer = Linear(weights[:, column].copy(), float(bias[column]))
-        concepts[sound] = Concept({"sound": Voter(tuple(views), "sound", scorer, *lines[column])})
-    return Model("heard", views, concepts)
+def _model(view: View, head: Head, sounds: Sequence[str]) -> Model:
+    scorers = [Linear(weights.copy(), float(bias)) for weights, bias in zip(head.weights.T, head.bias, strict=True)]
+    concepts = [Concept({"sound": Voter(("sound",), "sound", scorer)}) for scorer in scorers]
+    return Model("listener", {"sound": view}, dict(zip(sounds, concepts, strict=True)))

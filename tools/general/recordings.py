@@ -1,13 +1,16 @@
 """The real sound that `general` learns from, what can be heard in it, and which of it is held out.
 
 The data sets name one sound a clip. YAMNet marks what else is there, such as talk behind a bark, and is the only
-source of labels for the soundtracks of videos. Annotating with `general` never runs it.
+source of labels for soundtracks and stock sounds. Annotating with `general` never runs it.
 """
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -18,8 +21,10 @@ from streamer.networks.yamnet import YamnetFile, open_yamnet
 from streamer.parts import Array
 from streamer.views.yamnet import HOP, PATCH, USUAL_PEAK
 from tools.data import DATA
+from tools.general.stock import stock
 
 TICK = SAMPLE_RATE // 10
+LONGEST = 40  # seconds that are read of a recording
 # Ordered so that a mixture of sounds has the greatest of its parts' states.
 ABSENT, UNSURE, PRESENT = range(3)
 
@@ -52,6 +57,7 @@ HEARD = {
     "siren": Heard(("siren",), ("Siren",), doubt=0.5),
     "speech": Heard(("speech",), ("Speech",), 0.2, 0.85),
 }
+WANTED = {label for heard in HEARD.values() for label in heard.labels}
 # Labels that neither show a concept nor rule it out.
 RELATED = {
     "baby_cry": "kids",
@@ -69,6 +75,8 @@ LOOKALIKES = {
 }
 BEHIND_LOOKALIKES = {"car", "kids", "speech"}
 
+Origin = Literal["clip", "soundtrack", "stock"]
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -77,7 +85,7 @@ class Recording:
     """Uint8 (ticks, concepts), in the order of HEARD."""
     label: str
     group: str
-    soundtrack: bool = False
+    origin: Origin = "clip"
 
 
 def rows(data_set: str, *, held_out: bool) -> list[Row]:
@@ -108,28 +116,35 @@ def _esc10_folds() -> dict[str, str]:
     return {group_of(row): row.fold for row in read_labels(DATA / "esc10/labels.csv")}
 
 
-def read_samples(row: Row) -> Array:
-    seconds = [one for one in FileSource(row.path).read(Needs(sound=True)) if isinstance(one, Second)]
+def read_samples(path: Path) -> Array:
+    seconds = islice((one for one in FileSource(path).read(Needs(sound=True)) if isinstance(one, Second)), LONGEST)
     return np.concatenate([np.empty(0, np.float32), *(one.sound for one in seconds if one.sound is not None)])
 
 
-def read_recordings(*, held_out: bool) -> list[Recording]:
+def read_recordings() -> list[Recording]:
+    """All that is not held out."""
     yamnet = open_yamnet(offline=False)
     names = yamnet.class_names()
     columns = [[names.index(name) for name in heard.classes] for heard in HEARD.values()]
     recordings = []
-    for data_set in ("esc10", "sounds", "ucf10", "everyday"):
-        for row in rows(data_set, held_out=held_out):
-            samples = read_samples(row)
-            if (peak := np.abs(samples).max(initial=0)) < 1e-3:
-                continue
-            samples = np.pad(samples * (USUAL_PEAK / peak), (0, -len(samples) % TICK))
-            scores = _scores(yamnet, samples)
-            opinions = np.column_stack([scores[:, some].max(axis=1) for some in columns])
-            (label,) = row.present
-            soundtrack = data_set in ("ucf10", "everyday")
-            recordings.append(Recording(samples, _states(samples, label, opinions), label, group_of(row), soundtrack))
+    for path, label, group, origin in _sources():
+        samples = read_samples(path)
+        if (peak := np.abs(samples).max(initial=0)) < 1e-3:
+            continue
+        samples = np.pad(samples * (USUAL_PEAK / peak), (0, -len(samples) % TICK))
+        scores = _scores(yamnet, samples)
+        opinions = np.column_stack([scores[:, some].max(axis=1) for some in columns])
+        recordings.append(Recording(samples, _states(samples, label, opinions), label, group, origin))
     return recordings
+
+
+def _sources() -> Iterator[tuple[Path, str, str, Origin]]:
+    for data_set in ("esc10", "sounds", "ucf10", "everyday"):
+        for row in rows(data_set, held_out=False):
+            (label,) = row.present
+            yield row.path, label, group_of(row), "soundtrack" if data_set in ("ucf10", "everyday") else "clip"
+    for one in stock():
+        yield one.path, one.label, one.group, "clip" if one.label in WANTED else "stock"
 
 
 def _scores(yamnet: YamnetFile, samples: Array) -> Array:

@@ -2,38 +2,36 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 
-import av
 import numpy as np
 from numpy.random import Generator
-from scipy import fft
 
 from streamer.media.second import SAMPLE_RATE
 from streamer.parts import Array
 from tools.general import synthetic
-from tools.general.recordings import ABSENT, HEARD, LOOKALIKES, PRESENT, TICK, UNSURE, Recording
-from tools.general.synthetic import log_uniform
+from tools.general.acoustics import from_afar, spoiled
+from tools.general.meows import meows
+from tools.general.recordings import ABSENT, HEARD, LOOKALIKES, PRESENT, TICK, UNSURE, WANTED, Recording
+from tools.general.sirens import siren
+from tools.general.synthetic import SAMPLES, log_uniform
 
-SECONDS = 6
-SAMPLES = SECONDS * SAMPLE_RATE
 TICKS = SAMPLES // TICK
-ECHO = SAMPLE_RATE * 3 // 4
-STREET_ECHO = 2 * SAMPLE_RATE
 DROWNED = -8  # dB below the rest, where a sound can no longer be counted on
 SIREN_DROWNED = -14  # a tone carries further
 # How often each kind of layer is in front, and behind.
 CHANCES = {
-    "example": (0.32, 0.05),
-    "clip": (0.15, 0.25),
-    "soundtrack": (0.22, 0.5),
-    "lookalike": (0.09, 0),
-    "shrill": (0.06, 0),
-    "siren": (0.07, 0),
-    "tune": (0.02, 0),
-    "tones": (0.025, 0),
+    "example": (0.29, 0.05),
+    "clip": (0.12, 0.22),
+    "soundtrack": (0.15, 0.43),
+    "stock": (0.17, 0.1),
+    "lookalike": (0.07, 0),
+    "shrill": (0.05, 0),
+    "siren": (0.05, 0),
+    "meows": (0.025, 0),
+    "tune": (0.015, 0),
+    "tones": (0.02, 0),
     "hum": (0.015, 0.05),
-    "noise": (0.03, 0.15),
+    "noise": (0.025, 0.15),
 }
 
 Layer = tuple[Array, Array]
@@ -41,23 +39,26 @@ Layer = tuple[Array, Array]
 
 
 def scenes(recordings: Sequence[Recording], count: int, random: Generator) -> Iterator[Layer]:
-    clips = _chooser([one for one in recordings if not one.soundtrack], random)
-    soundtracks = _chooser([one for one in recordings if one.soundtrack], random)
-    wanted = {label for heard in HEARD.values() for label in heard.labels}
-    examples = _chooser([one for one in recordings if one.label in wanted], random)
-    lookalikes = _chooser([one for one in recordings if one.label in LOOKALIKES - wanted], random)
-    voices = _chooser([one for one in recordings if _has_voices(one)], random)
+    clips, soundtracks, stock = (
+        chooser([one for one in recordings if one.origin == origin], random)
+        for origin in ("clip", "soundtrack", "stock")
+    )
+    examples = chooser([one for one in recordings if one.label in WANTED], random)
+    lookalikes = chooser([one for one in recordings if one.label in LOOKALIKES - WANTED], random)
+    voices = chooser([one for one in recordings if _has_voices(one)], random)
     makers: dict[str, Callable[[], Layer]] = {
-        "example": lambda: _placed(examples(), random),
-        "clip": lambda: _placed(clips(), random),
-        "soundtrack": lambda: _placed(soundtracks(), random),
-        "lookalike": lambda: _placed(lookalikes(), random, speeds=(0.7, 1.4)),
-        "shrill": lambda: _unsure(_placed(voices(), random, speeds=(1.1, 1.9)), "kids", "speech"),
-        "siren": lambda: _made(synthetic.siren(random, SAMPLES), "siren"),
-        "tune": lambda: _unsure(_made(synthetic.tune(random, SAMPLES)), "music"),
-        "tones": lambda: _made(synthetic.tones(random, SAMPLES)),
-        "hum": lambda: _made(synthetic.hum(random, SAMPLES)),
-        "noise": lambda: _made(synthetic.noise(random, SAMPLES)),
+        "example": lambda: placed(examples(), random),
+        "clip": lambda: placed(clips(), random),
+        "soundtrack": lambda: placed(soundtracks(), random),
+        "stock": lambda: placed(stock(), random),
+        "lookalike": lambda: placed(lookalikes(), random, speeds=(0.7, 1.4)),
+        "shrill": lambda: _unsure(placed(voices(), random, speeds=(1.1, 1.9)), "kids", "speech"),
+        "siren": lambda: made(siren(random), "siren"),
+        "meows": lambda: _meowing(meows(random)),
+        "tune": lambda: _unsure(made(synthetic.tune(random)), "music"),
+        "tones": lambda: made(synthetic.tones(random)),
+        "hum": lambda: made(synthetic.hum(random)),
+        "noise": lambda: made(synthetic.noise(random)),
     }
     in_front, behind = np.transpose([CHANCES[kind] for kind in makers])
     for _ in range(count):
@@ -65,12 +66,12 @@ def scenes(recordings: Sequence[Recording], count: int, random: Generator) -> It
         samples, states = makers[kind]()
         # Most sirens are heard from streets away. Other sounds are too, so that echo alone shows nothing.
         if random.random() < {"siren": 0.7, "tune": 0.5, "tones": 0.3}.get(kind, 0.08):
-            samples = _from_afar(samples, random)
+            samples = from_afar(samples, random)
         if random.random() < (0.85 if kind == "siren" else 0.5):
             least, drowned = (-12, SIREN_DROWNED) if kind == "siren" else (0, DROWNED)
             rest = makers[random.choice(list(makers), p=behind)]()
             samples, states = _mixed((samples, states), rest, random.uniform(least, least + 25), drowned)
-        yield _spoiled(samples, random), states
+        yield spoiled(samples, random), states
 
 
 def _has_voices(recording: Recording) -> bool:
@@ -83,15 +84,16 @@ def _unsure(layer: Layer, *concepts: str) -> Layer:
     return layer[0], np.where(np.isin(list(HEARD), concepts), np.uint8(UNSURE), layer[1])
 
 
-def _chooser(recordings: Sequence[Recording], random: Generator) -> Callable[[], Recording]:
+def chooser(recordings: Sequence[Recording], random: Generator) -> Callable[[], Recording]:
     """Draws recordings so that neither a large class nor a recording that was cut into many clips dominates."""
     clips = Counter((one.label, one.group) for one in recordings)
     groups = Counter(label for label, _ in clips)
     chances = np.array([clips[one.label, one.group] ** -0.75 * groups[one.label] ** -0.3 for one in recordings])
-    return lambda: recordings[random.choice(len(recordings), p=chances / chances.sum())]
+    ladder = chances.cumsum()
+    return lambda: recordings[np.searchsorted(ladder, random.uniform(0, ladder[-1]))]
 
 
-def _placed(recording: Recording, random: Generator, speeds: tuple[float, float] = (0.85, 1.18)) -> Layer:
+def placed(recording: Recording, random: Generator, speeds: tuple[float, float] = (0.85, 1.18)) -> Layer:
     """The recording, faster or slower, cut or repeated to the length of a scene."""
     length = len(recording.samples)
     speed = log_uniform(random, *speeds) if random.random() < 0.8 else 1.0
@@ -105,14 +107,21 @@ def _placed(recording: Recording, random: Generator, speeds: tuple[float, float]
     return padded[places] * (1 - share) + padded[places + 1] * share, states[places[TICK // 2 :: TICK] // TICK]
 
 
-def _made(samples: Array, concept: str | None = None) -> Layer:
+def made(samples: Array, concept: str | None = None) -> Layer:
     states = np.tile(np.array([name == concept for name in HEARD], np.uint8) * PRESENT, (TICKS, 1))
     return samples.astype(np.float32), states
 
 
+def _meowing(samples: Array) -> Layer:
+    samples, states = made(samples, "cat")
+    return samples, states * samples.reshape(TICKS, TICK).any(axis=1, keepdims=True)
+
+
 def _mixed(front: Layer, behind: Layer, decibels: float, drowned: float) -> Layer:
     """Both layers, with the loud parts of `behind` that much quieter."""
-    front_power, behind_power = (np.square(x).reshape(TICKS, TICK).mean(axis=1) + 1e-20 for x, _ in (front, behind))
+    front_power, behind_power = (
+        np.square(x).reshape(TICKS, TICK).mean(axis=1, dtype=float) + 1e-20 for x, _ in (front, behind)
+    )
     gain = np.sort(front_power)[-3] / behind_power.max() * 10 ** (-decibels / 10)
     lead = 10 * np.log10(front_power / (behind_power * gain))[:, None]
     states = [
@@ -120,60 +129,3 @@ def _mixed(front: Layer, behind: Layer, decibels: float, drowned: float) -> Laye
         for layer, margin in ((front, lead - drowned), (behind, -lead - DROWNED))
     ]
     return front[0] + behind[0] * np.float32(np.sqrt(gain)), np.maximum(*states)
-
-
-def _from_afar(samples: Array, random: Generator) -> Array:
-    """Smeared by the long echoes of a street, and dulled by the air."""
-    decay = np.exp(-7 * np.arange(STREET_ECHO) / SAMPLE_RATE / log_uniform(random, 0.6, 3.5))
-    response = (random.standard_normal(STREET_ECHO) * decay).astype(np.float32)
-    response *= log_uniform(random, 0.4, 6) / np.linalg.norm(response)
-    response[random.integers(SAMPLE_RATE // 2, size=3)] += random.uniform(0, 0.8, 3)  # off walls
-    response[0] = 1
-    size = fft.next_fast_len(SAMPLES + STREET_ECHO, real=True)
-    air = np.interp(_octaves(size) - random.uniform(10, 12), [0, 0.5, 1.5], [1, 0.3, 0.03]).astype(np.float32)
-    return fft.irfft(fft.rfft(samples, size) * fft.rfft(response, size) * air)[:SAMPLES]
-
-
-def _spoiled(samples: Array, random: Generator) -> Array:
-    if random.random() < 0.6:
-        samples = _through_room(samples, random)
-    samples = samples / max(np.abs(samples).max(), 1e-9)
-    if random.random() < 0.15:  # an overdriven microphone
-        samples = np.tanh(samples * log_uniform(random, 1, 6))
-    samples = samples * log_uniform(random, 0.02, 0.9)
-    if random.random() < 0.15:  # G.711
-        steps = np.round(np.log1p(255 * np.abs(samples)) / np.log(256) * 127)
-        samples = np.sign(samples) * np.expm1(steps / 127 * np.log(256)) / 255
-    samples = samples.astype(np.float32)
-    return _compressed(samples, random) if random.random() < 0.08 else samples
-
-
-def _through_room(samples: Array, random: Generator) -> Array:
-    """With an echo or none, and through a microphone with an uneven response."""
-    response = np.zeros(ECHO, np.float32)
-    if random.random() < 0.5:
-        response += random.standard_normal(ECHO) * np.exp(-7 * np.arange(ECHO) / ECHO / random.uniform(0.2, 1))
-        response *= log_uniform(random, 0.1, 1.5) / np.linalg.norm(response)
-    response[0] = 1
-    size = fft.next_fast_len(SAMPLES + ECHO, real=True)
-    gains = np.interp(_octaves(size), np.linspace(5, 12, 8), 10 ** (random.normal(0, 4, 8) / 20))
-    gains *= np.interp(_octaves(size) - random.uniform(4, 8.3), [-1.5, 0], [0.02, 1])
-    return fft.irfft(fft.rfft(samples, size) * fft.rfft(response, size) * gains.astype(np.float32))[:SAMPLES]
-
-
-@cache
-def _octaves(size: int) -> Array:
-    return np.log2(np.fft.rfftfreq(size, 1 / SAMPLE_RATE).clip(1))
-
-
-def _compressed(samples: Array, random: Generator) -> Array:
-    """Through AAC at 12 to 24 kbit/s."""
-    encoder, decoder = av.CodecContext.create("aac", "w"), av.CodecContext.create("aac", "r")
-    encoder.sample_rate, encoder.layout, encoder.format = SAMPLE_RATE, "mono", "fltp"
-    encoder.bit_rate, encoder.options = int(random.integers(12_000, 24_000)), {"aac_coder": "fast"}
-    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
-    frame.sample_rate = SAMPLE_RATE
-    packets = [*encoder.encode(frame), *encoder.encode(None)]
-    decoder.extradata = encoder.extradata
-    decoded = np.concatenate([one.to_ndarray()[0] for packet in packets for one in decoder.decode(packet)])
-    return decoded[encoder.frame_size :][:SAMPLES]
