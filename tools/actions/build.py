@@ -10,9 +10,12 @@ from streamer.model.model import Model
 from streamer.model.selection import select
 from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows
 
-# An action is shipped if it reaches this average precision in cross-validation on the training rows.
-LEAST_PRECISION = 0.5
-ALWAYS_SHIPPED = {"dancing", "kicking"}
+# The other classes of the data are too poorly learnt, and serve as negatives. Users' commands name these, so they stay.
+ACTIVITIES = {
+    *("applying_makeup", "archery", "baby_crawling", "balance_beam", "band_marching", "basketball_dunk"),
+    *("brushing_teeth", "clay_pottery_making", "cutting_in_kitchen", "dancing", "doing_aerobics", "kicking"),
+    *("riding_mule", "using_segway", "wall_pushups"),
+}
 # Training picks the threshold with the best F1, but a false event costs more than a missed one.
 LEAST_THRESHOLD = 0.5
 ABSENT_LOG_ODDS = -8.0
@@ -33,7 +36,7 @@ def build() -> Model:
         fusion="sum",
     )
     notes = first.about["concepts"] | model.about["concepts"]
-    kept = [name for name, note in notes.items() if name in ALWAYS_SHIPPED or (note["ap"] or 0) >= LEAST_PRECISION]
+    kept = [name for name in notes if name in moves | ACTIVITIES]
     thresholds = {name: max(notes[name]["threshold"], LEAST_THRESHOLD) for name in kept}
     [model] = select([model], concepts=kept, thresholds=thresholds)
     model = replace(model, concepts={name: _needing_sight(concept) for name, concept in model.concepts.items()})

@@ -76,12 +76,16 @@ def action_rows() -> list[Row]:
 
 
 def frame_rows() -> Iterator[Row]:
-    """From the training split of the web frames: dancing, where a caption says so, and video with no action."""
+    """From the training split of the web frames: dancing, where a caption says so, and no action."""
     frames = [row for row in read_labels(DATA / "frames") if row.split != "test"]
     for row in frames:
         if "danc" in row.text and "person" in row.present:
             yield Row(row.path, row.where, {"dancing": "seen"}, complete=True, group=row.group)
-    quiet = list({row.group: row for row in frames if not ACTION_WORDS.search(row.text)}.values())[:IDLE_CLIPS]
+    # The frames of a clip have different captions, and any of them may be the one to name its action.
+    active = {row.group for row in frames if ACTION_WORDS.search(row.text)}
+    actionless = [row for row in frames if row.group not in active]
+    yield from (Row(row.path, row.where, complete=True, group=row.group) for row in actionless)
+    quiet = list({row.group: row for row in actionless}.values())[:IDLE_CLIPS]
     for number, row in enumerate(quiet):
         kind = footage.KINDS[number % len(footage.KINDS)]
         path = cache_folder("idle") / f"{number}-{row.path.stem}-{kind}.mp4"
