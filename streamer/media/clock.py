@@ -8,6 +8,7 @@ from av.format import Flags
 LARGEST_STEP_BACK = 0.5
 LARGEST_STEP_AHEAD = 10.0
 DEFAULT_FRAME_RATE = 25
+LONGEST_SOUND_PACKET = 60.0
 
 
 class Clock:
@@ -31,6 +32,8 @@ class Clock:
         index, tick = packet.stream_index, float(packet.time_base or 1)
         if not packet.duration and packet.stream.type == "video":
             packet.duration = round(1 / (packet.stream.guessed_rate or DEFAULT_FRAME_RATE) / tick)
+        elif packet.stream.type == "audio" and (packet.duration or 0) * tick > LONGEST_SOUND_PACKET:
+            packet.duration = 0  # where Ogg trims more than its last packet, FFmpeg wraps the negative length to days
         stamp = packet.pts if packet.dts is None else packet.dts
         if stamp is None:
             time = self._due.get(index, self.reached)

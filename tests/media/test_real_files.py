@@ -138,6 +138,26 @@ def test_a_long_pause_in_a_recording_is_a_gap(base_clip, clean, tmp_path):
     assert records[-1]["analysed"] < 15
 
 
+def test_an_ogg_file_that_trims_more_than_its_last_packet_keeps_its_length(general, tmp_path):
+    path = ffmpeg("-f lavfi -i sine=d=2.5:r=22050 -c:a libvorbis", tmp_path / "trimmed.ogg")
+    content = path.read_bytes()
+    start = content.rindex(b"OggS")
+    page = bytearray(content[start:])
+    page[6:14] = (int.from_bytes(page[6:14], "little") - 1500).to_bytes(8, "little")  # where the sound ends
+    page[22:26], checksum = bytes(4), 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+    page[22:26] = checksum.to_bytes(4, "little")
+    path.write_bytes(content[:start] + page)
+
+    records = list(streamer.annotate(path, model=general))
+
+    assert not of_type(records, "gap")
+    assert records[-1]["seconds"] == pytest.approx(2.5, abs=0.1)
+
+
 def test_the_picture_is_missing_once_the_video_has_ended(base_clip, clean, tmp_path):
     records = annotate(ffmpeg(f"-i {base_clip} -c:v copy -af apad=whole_dur=90 -ar 8000", tmp_path / "x.mp4"))
     assert_same_events(records, clean)
