@@ -67,6 +67,11 @@ def esc10() -> Results:
     yield "default", cross_validated(read_labels(DATA / "esc10"), "fold")
 
 
+def esc10_yamnet() -> Results:
+    for views in ("yamnet", "yamnet,spectrogram"):
+        yield views, cross_validated(read_labels(DATA / "esc10"), "fold", views=views)
+
+
 def esc10_paper() -> Results:
     views = "audio_words,audio_tfidf,supervector"
     yield "the paper's three views", cross_validated(read_labels(DATA / "esc10"), "fold", views=views)
@@ -222,6 +227,7 @@ TESTS = {
     test.__name__: test
     for test in (
         esc10,
+        esc10_yamnet,
         esc10_paper,
         weizmann,
         ucf10,
