@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Second:
     described: Mapping[str, Array | None] = field(default_factory=dict)
     """What some views have made of this second already, by their keys."""
 
-    @property
+    @cached_property
     def audible(self) -> bool:
         return self.sound is not None and bool(np.abs(self.sound).max(initial=0) > DIGITAL_SILENCE)
 

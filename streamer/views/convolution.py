@@ -1,12 +1,10 @@
 """A small convolutional network over the log-mel spectrum, whose weights are part of the model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from streamer.media.second import SAMPLE_RATE, Second
 from streamer.parts import Array, Part
@@ -29,8 +27,12 @@ class Layer(Part, kind="convolution.layer"):
 
     def patches(self, maps: Array) -> Array:
         """What each output sees, as (batch, time, frequency, frames * bands * inputs)."""
-        windows = sliding_window_view(maps, self.weights.shape[:3], axis=(1, 2, 3))[:, :: self.stride, :: self.stride]
-        return windows.reshape(*windows.shape[:3], -1)
+        maps = np.ascontiguousarray(maps)
+        (frames, bands, inputs, _), (scene, time, band, channel) = self.weights.shape, maps.strides
+        shape = len(maps), (maps.shape[1] - frames) // self.stride + 1, (maps.shape[2] - bands) // self.stride + 1
+        # sliding_window_view would take longer to check its arguments than the layer takes to respond.
+        strides = scene, time * self.stride, band * self.stride, time, channel
+        return np.ndarray((*shape, frames, bands * inputs), maps.dtype, maps, 0, strides).reshape(*shape, -1)
 
     def respond(self, patches: Array) -> Array:
         maps = patches.reshape(-1, patches.shape[-1]) @ self.weights.reshape(-1, len(self.bias))
@@ -67,7 +69,7 @@ class Convolution(View, kind="convolution"):
         def describe(second: Second) -> Array:
             nonlocal levels
             levels = np.concatenate([levels[-MEMORY:], mel.latest(second)])
-            maps = self.inputs(levels[None])[:, -FRAMES:]
+            maps = self.inputs(levels[None], start=len(levels) - FRAMES)
             if not unused:
                 maps = self.after_silence(maps)
             for index, layer in enumerate(self.layers):
@@ -82,9 +84,9 @@ class Convolution(View, kind="convolution"):
         hop = SAMPLE_RATE // FRAMES
         return MelStream(bands=self.bands, top=CAMERA_BAND, depth=self.depth, frame=self.frame, hop=hop, context=FRAMES)
 
-    def inputs(self, levels: Array) -> Array:
-        """The first layer's channels, from (batch, frames, bands) of the spectrum."""
-        return np.stack([_CHANNELS[name](levels) for name in self.channels], axis=-1)
+    def inputs(self, levels: Array, start: int = 0) -> Array:
+        """The first layer's channels from frame `start` on, given (batch, frames, bands) of the spectrum."""
+        return np.stack([_CHANNELS[name](levels, start) for name in self.channels], axis=-1)
 
     def after_silence(self, inputs: Array) -> Array:
         """With as many empty frames in front as the first output looks back."""
@@ -94,21 +96,30 @@ class Convolution(View, kind="convolution"):
         return np.pad(inputs, ((0, 0), (context, 0), (0, 0), (0, 0)))
 
 
-def _ridge(levels: Array) -> Array:
-    return levels - levels @ _neighbourhoods(levels.shape[-1])
+def _level(levels: Array, start: int) -> Array:
+    return levels[:, start:]
 
 
-def _change(levels: Array) -> Array:
-    sums = levels.cumsum(axis=1)
-    sums[:, MEMORY:] -= sums[:, :-MEMORY].copy()
-    return levels - sums / np.arange(1, levels.shape[1] + 1, dtype=np.float32).clip(max=MEMORY)[:, None]
+def _ridge(levels: Array, start: int) -> Array:
+    return levels[:, start:] @ _over_neighbours(levels.shape[2])
+
+
+def _change(levels: Array, start: int) -> Array:
+    return _over_recent(levels.shape[1])[start:] @ levels
 
 
 @cache
-def _neighbourhoods(bands: int) -> Array:
-    """A matrix that averages the fifth of the spectrum around each band."""
+def _over_neighbours(bands: int) -> Array:
+    """A matrix that takes from each band the mean of the fifth of the spectrum around it."""
     near = np.abs(np.subtract.outer(np.arange(bands), np.arange(bands))) <= bands // 10
-    return (near / near.sum(axis=0)).astype(np.float32)
+    return (np.eye(bands) - near / near.sum(axis=0)).astype(np.float32)
 
 
-_CHANNELS: dict[str, Callable[[Array], Array]] = {"level": np.asarray, "ridge": _ridge, "change": _change}
+@cache
+def _over_recent(frames: int) -> Array:
+    """A matrix that takes from each frame the mean of those up to it, as far as MEMORY reaches."""
+    recent = np.tri(frames) - np.tri(frames, k=-MEMORY)
+    return (np.eye(frames) - recent / recent.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+_CHANNELS = {"level": _level, "ridge": _ridge, "change": _change}

@@ -51,7 +51,8 @@ class MelStream:
         if len(samples) < len(self._window):
             return self._power[:0]
         frames = sliding_window_view(samples, len(self._window))[:: self._hop]
-        spectrum = np.fft.rfft(frames * self._window)[:, : len(self._filters)]
+        # NumPy's default norm works in double precision, at several times the cost.
+        spectrum = np.fft.rfft(frames * self._window, norm="forward")[:, : len(self._filters)] * len(self._window)
         return (np.square(spectrum.real) + np.square(spectrum.imag)) @ self._filters
 
 
