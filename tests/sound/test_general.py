@@ -47,6 +47,20 @@ def test_barking_over_a_flower_gives_both(barks, tmp_path, sound):
     assert concepts_in(events(ffmpeg(inputs, tmp_path / "both.mkv"))) == {"dog", "flower"}
 
 
+@pytest.mark.parametrize("cycle", [0.3, 5])
+def test_a_siren_under_louder_noise_is_found_at_its_time(tmp_path, cycle):
+    pitch = 1050 + 400 * np.sin(2 * np.pi * np.arange(10 * SAMPLE_RATE) / SAMPLE_RATE / cycle)
+    siren = 0.03 * np.sin(2 * np.pi * np.cumsum(pitch) / SAMPLE_RATE)
+    spans = spans_in(events(write(laid_out(24, {0: noise(24, 0.05), 7: siren}), tmp_path / "street.wav")))
+    assert spans == {"siren": [pytest.approx((7, 17), abs=2)]}
+
+
+def test_held_out_sirens_are_found():
+    real_data("sounds")
+    clips = [row.path for row in rows("sounds", held_out=True) if "siren" in row.present]
+    assert sum("siren" in concepts_in(events(clip)) for clip in clips) >= 8
+
+
 def test_talk_is_speech(tmp_path):
     talk = spoken("Good evening. Here is the weather for tomorrow, and for the rest of the week.", tmp_path)
     assert concepts_in(events(write(talk, tmp_path / "talk.wav"))) == {"speech"}
