@@ -30,7 +30,7 @@ class Layer(Part, kind="convolution.layer"):
         maps = np.ascontiguousarray(maps)
         (frames, bands, inputs, _), (scene, time, band, channel) = self.weights.shape, maps.strides
         shape = len(maps), (maps.shape[1] - frames) // self.stride + 1, (maps.shape[2] - bands) // self.stride + 1
-        # sliding_window_view would take longer to check its arguments than the layer takes to respond.
+        # Not sliding_window_view, whose checks are a large share of the time of layers this small.
         strides = scene, time * self.stride, band * self.stride, time, channel
         return np.ndarray((*shape, frames, bands * inputs), maps.dtype, maps, 0, strides).reshape(*shape, -1)
 

@@ -54,8 +54,8 @@ class Trial:
         for name, listener in development.items():
             self._features[name], self._truth = window_examples(listener.views["sound"], layers)
 
-    def margins(self, voter: Voter) -> Array:
-        return voter.scorer.margins(np.hstack([self._features[view] for view in voter.views]))
+    def logits(self, voter: Voter) -> Array:
+        return voter.logits(np.hstack([self._features[view] for view in voter.views]))
 
     def truth(self, concept: str) -> Array:
         return self._truth[:, list(HEARD).index(CONCEPTS[concept].sound)]
@@ -80,7 +80,7 @@ def _lines(development: Mapping[str, Model], trials: Mapping[str, Trial]) -> dic
     lines = {}
     for name, hearing in CONCEPTS.items():
         voter = _voter(development, hearing)
-        columns = [(trial.margins(voter), trial.truth(name)) for trial in trials.values()]
+        columns = [(trial.logits(voter), trial.truth(name)) for trial in trials.values()]
         lines[name] = calibrate(*np.hstack(columns))
     return lines
 
@@ -105,8 +105,7 @@ def _fused(trained: Mapping[str, Model], lines: Mapping[str, tuple[float, float]
 
 def _trade_offs(model: Model, trial: Trial) -> str:
     """For each concept and candidate threshold: the share of positive windows found, and the count of false ones."""
-    voters = {name: concept.voters["sound"] for name, concept in model.concepts.items()}
-    votes = {name: {"sound": one.slope * trial.margins(one) + one.intercept} for name, one in voters.items()}
+    votes = {name: {"sound": trial.logits(concept.voters["sound"])} for name, concept in model.concepts.items()}
     music = model.concepts["music"].fuse(votes["music"])
     lines = [f"{len(music):>6} windows" + "".join(f"{level:>11}" for level in CANDIDATES)]
     for name, concept in model.concepts.items():

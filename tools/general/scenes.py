@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,7 @@ from streamer.parts import Array
 from tools.general import synthetic
 from tools.general.acoustics import from_afar, spoiled
 from tools.general.meows import meows
-from tools.general.recordings import ABSENT, HEARD, LOOKALIKES, PRESENT, TICK, UNSURE, WANTED, Recording
+from tools.general.recordings import ABSENT, HEARD, LOOKALIKES, PRESENT, TICK, UNSURE, WANTED, Origin, Recording
 from tools.general.sirens import siren
 from tools.general.synthetic import SAMPLES, log_uniform
 
@@ -39,20 +40,12 @@ Layer = tuple[Array, Array]
 
 
 def scenes(recordings: Sequence[Recording], count: int, random: Generator) -> Iterator[Layer]:
-    clips, soundtracks, stock = (
-        chooser([one for one in recordings if one.origin == origin], random)
-        for origin in ("clip", "soundtrack", "stock")
-    )
-    examples = chooser([one for one in recordings if one.label in WANTED], random)
-    lookalikes = chooser([one for one in recordings if one.label in LOOKALIKES - WANTED], random)
-    voices = chooser([one for one in recordings if _has_voices(one)], random)
+    shrill = drawing([one for one in recordings if _has_voices(one)], random, (1.1, 1.9))
     makers: dict[str, Callable[[], Layer]] = {
-        "example": lambda: placed(examples(), random),
-        "clip": lambda: placed(clips(), random),
-        "soundtrack": lambda: placed(soundtracks(), random),
-        "stock": lambda: placed(stock(), random),
-        "lookalike": lambda: placed(lookalikes(), random, speeds=(0.7, 1.4)),
-        "shrill": lambda: _unsure(placed(voices(), random, speeds=(1.1, 1.9)), "kids", "speech"),
+        "example": drawing([one for one in recordings if one.label in WANTED], random),
+        **{origin: drawing([one for one in recordings if one.origin == origin], random) for origin in get_args(Origin)},
+        "lookalike": drawing([one for one in recordings if one.label in LOOKALIKES - WANTED], random, (0.7, 1.4)),
+        "shrill": lambda: _unsure(shrill(), "kids", "speech"),
         "siren": lambda: made(siren(random), "siren"),
         "meows": lambda: _meowing(meows(random)),
         "tune": lambda: _unsure(made(synthetic.tune(random)), "music"),
@@ -84,16 +77,18 @@ def _unsure(layer: Layer, *concepts: str) -> Layer:
     return layer[0], np.where(np.isin(list(HEARD), concepts), np.uint8(UNSURE), layer[1])
 
 
-def chooser(recordings: Sequence[Recording], random: Generator) -> Callable[[], Recording]:
+def drawing(
+    recordings: Sequence[Recording], random: Generator, speeds: tuple[float, float] = (0.85, 1.18)
+) -> Callable[[], Layer]:
     """Draws recordings so that neither a large class nor a recording that was cut into many clips dominates."""
     clips = Counter((one.label, one.group) for one in recordings)
     groups = Counter(label for label, _ in clips)
     chances = np.array([clips[one.label, one.group] ** -0.75 * groups[one.label] ** -0.3 for one in recordings])
     ladder = chances.cumsum()
-    return lambda: recordings[np.searchsorted(ladder, random.uniform(0, ladder[-1]))]
+    return lambda: _placed(recordings[np.searchsorted(ladder, random.uniform(0, ladder[-1]))], random, speeds)
 
 
-def placed(recording: Recording, random: Generator, speeds: tuple[float, float] = (0.85, 1.18)) -> Layer:
+def _placed(recording: Recording, random: Generator, speeds: tuple[float, float]) -> Layer:
     """The recording, faster or slower, cut or repeated to the length of a scene."""
     length = len(recording.samples)
     speed = log_uniform(random, *speeds) if random.random() < 0.8 else 1.0

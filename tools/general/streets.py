@@ -1,7 +1,6 @@
 """Training scenes for the siren network: sirens near and far, and what is most like them, under a street's noise."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -9,12 +8,11 @@ from scipy import fft
 
 from streamer.media.second import SAMPLE_RATE
 from streamer.parts import Array
-from tools.general import synthetic
 from tools.general.acoustics import from_afar, spoiled
 from tools.general.recordings import HEARD, Recording
-from tools.general.scenes import Layer, chooser, made, placed
+from tools.general.scenes import Layer, drawing, made
 from tools.general.sirens import siren
-from tools.general.synthetic import SAMPLES, log_uniform
+from tools.general.synthetic import SAMPLES, horn, howls, log_uniform, motor, noise, tones, tune
 
 SIREN_BAND = 450, 1900  # Hz
 STEADY = {
@@ -26,6 +24,7 @@ TONAL = {
     *("car_horn", "church_bells", "music", "playing_trombone", "street_music"),
     *("chainsaw", "door_wood_creaks", "drilling", "vacuum_cleaner", "wind"),
 }
+MADE = {"made siren": siren, "noise": noise, "tune": tune, "tones": tones, "motor": motor, "howls": howls, "horn": horn}
 # For each kind of sound in front: how often it is there, how often from afar, and how often with something behind it.
 # Made negatives are treated as made sirens are, so that echo and noise alone show nothing.
 CHANCES = {
@@ -47,31 +46,26 @@ def streets(recordings: Sequence[Recording], count: int, random: Generator) -> I
     """Scenes that have a siren throughout, or none. Their states say nothing of the other concepts."""
     column = list(HEARD).index("siren")
     others = [one for one in recordings if not one.states[:, column].any()]
-
-    def drawing(some: Sequence[Recording], speeds: tuple[float, float] = (0.85, 1.18)) -> Callable[[], Array]:
-        choose = chooser(some, random)
-        return lambda: placed(choose(), random, speeds)[0]
-
-    makers = {
-        "made siren": partial(siren, random),
-        "real siren": drawing([one for one in recordings if one.label == "siren"], (0.8, 1.25)),
-        "clip": drawing([one for one in others if one.origin == "clip"], (0.7, 1.4)),
-        **{origin: drawing([one for one in others if one.origin == origin]) for origin in ("soundtrack", "stock")},
-        "tonal": drawing([one for one in others if one.label in TONAL], (0.6, 1.6)),
-        "steady": drawing([one for one in others if one.label in STEADY]),
-        **{
-            name: partial(getattr(synthetic, name), random)
-            for name in ("noise", "tune", "tones", "motor", "howls", "horn")
-        },
+    drawn = {
+        "real siren": drawing([one for one in recordings if one.label == "siren"], random, (0.8, 1.25)),
+        "clip": drawing([one for one in others if one.origin == "clip"], random, (0.7, 1.4)),
+        "soundtrack": drawing([one for one in others if one.origin == "soundtrack"], random),
+        "stock": drawing([one for one in others if one.origin == "stock"], random),
+        "tonal": drawing([one for one in others if one.label in TONAL], random, (0.6, 1.6)),
+        "steady": drawing([one for one in others if one.label in STEADY], random),
     }
+
+    def sound(kind: str) -> Array:
+        return drawn[kind]()[0] if kind in drawn else MADE[kind](random)
+
     for kind in random.choice(list(CHANCES), count, p=[chances[0] for chances in CHANCES.values()]):
-        samples, (_, afar, accompanied) = makers[kind]().astype(np.float32), CHANCES[kind]
+        samples, (_, afar, accompanied) = sound(kind).astype(np.float32), CHANCES[kind]
         if random.random() < afar:
             samples = from_afar(samples, random)
         if random.random() < accompanied:
-            street = makers[random.choice(["steady", "steady", "noise", "clip", "soundtrack"])]()
+            street = sound(random.choice(["steady", "steady", "noise", "clip", "soundtrack"]))
             if random.random() < 0.3:
-                passing = makers[random.choice(["soundtrack", "tonal"])]()
+                passing = sound(random.choice(["soundtrack", "tonal"]))
                 street = _under(street, passing, -20 * np.log10(log_uniform(random, 0.2, 2)))
             # Real sirens bring their own street. Made ones go down to where they are hard to make out.
             decibels = random.uniform(0, 20) if kind == "real siren" else random.triangular(-11, -3, 25)
