@@ -1,6 +1,7 @@
 """Says what is in a video or a stream, and when. See docs/python.md."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from streamer.errors import ModelError, SourceError, StreamerError, UsageError
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from streamer.model.file import load_model, save_model
     from streamer.settings import Settings
     from streamer.views.base import View
+
+# These libraries report to their makers unless told otherwise before they are imported. Workers inherit the setting.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "Annotator",
