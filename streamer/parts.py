@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import importlib
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -10,7 +11,30 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from streamer.errors import ModelError, UsageError
+
 Array = NDArray[Any]
+
+# The kinds that saved models name, by the module that defines each. A module is imported when a model first needs it.
+_BUILT_IN = {
+    "model.concept": ("concept", "voter"),
+    "model.model": ("cascade", "model"),
+    "model.scorers": ("corrected", "intersection", "linear", "quadratic", "rbf"),
+    "views.base": ("mean",),
+    "views.convolution": ("convolution", "convolution.layer"),
+    "views.corners": ("corners",),
+    "views.gabor": ("gabor",),
+    "views.keywords": ("keywords",),
+    "views.movement": ("movement",),
+    "views.picture": ("picture.dino", "picture.mobilenet"),
+    "views.sift": ("sift",),
+    "views.sound": ("sound.mfcc", "sound.spectrogram"),
+    "views.supervector": ("supervector",),
+    "views.text": ("text", "text.terms"),
+    "views.words": ("words",),
+    "views.yamnet": ("yamnet", "yamnet.peak", "yamnet.scores"),
+}
+BUILT_IN_KINDS = {kind: f"streamer.{module}" for module, kinds in _BUILT_IN.items() for kind in kinds}
 
 
 class Part:
@@ -21,16 +45,36 @@ class Part:
 
     kind: ClassVar[str]
     kinds: ClassVar[dict[str, type["Part"]]] = {}
+    retired: ClassVar[tuple[str, ...]] = ()
+    """Fields that earlier releases saved, and that no longer mean anything."""
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
-        if kind is not None:
-            cls.kind = kind
-            Part.kinds[kind] = cls
+        if kind is None:
+            return
+        earlier = Part.kinds.get(kind, cls)  # a notebook may run the same class statement again
+        home = BUILT_IN_KINDS.get(kind, earlier.__module__)
+        if (cls.__module__, cls.__qualname__) != (home, earlier.__qualname__):
+            raise UsageError(f"the kind {kind!r} is taken by a class of {home}; give {cls.__name__} a kind of its own")
+        cls.kind = kind
+        Part.kinds[kind] = cls
+
+
+def class_of(kind: str) -> type[Part]:
+    if kind in BUILT_IN_KINDS:
+        importlib.import_module(BUILT_IN_KINDS[kind])
+    if kind not in Part.kinds:
+        raise ModelError(
+            f"it uses {kind!r}, which comes from a newer release of streamer or from a View class that is not imported"
+        )
+    return Part.kinds[kind]
 
 
 def to_json(value: Any, store: Callable[[Array], str]) -> Any:
     """Turn `value` into plain JSON data. `store` keeps an array and returns its name."""
     if isinstance(value, Part) and dataclasses.is_dataclass(value):
+        if "kind" not in vars(type(value)):  # it would pass for its parent
+            name = type(value).__name__
+            raise UsageError(f'{name} needs a kind of its own, as in: class {name}(View, kind="my-{name.lower()}")')
         fields = {field.name: to_json(getattr(value, field.name), store) for field in dataclasses.fields(value)}
         return {"$kind": value.kind, **fields}
     if isinstance(value, np.ndarray):
@@ -42,22 +86,22 @@ def to_json(value: Any, store: Callable[[Array], str]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def from_json(data: Any, fetch: Callable[[str], Array], find: Callable[[str], type[Part]]) -> Any:
-    """Undo `to_json`. `fetch` gives the array of a name, and `find` the class of a kind."""
+def from_json(data: Any, fetch: Callable[[str], Array]) -> Any:
+    """Undo `to_json`. `fetch` gives the array of a name."""
     if isinstance(data, list):
-        return tuple(from_json(item, fetch, find) for item in data)
+        return tuple(from_json(item, fetch) for item in data)
     if not isinstance(data, dict):
         return data
     if "$array" in data:
         return fetch(data["$array"])
-    fields = {key: from_json(item, fetch, find) for key, item in data.items() if key != "$kind"}
+    fields = {key: from_json(item, fetch) for key, item in data.items() if key != "$kind"}
     if "$kind" not in data:
         return fields
-    part = find(data["$kind"])
+    part = class_of(data["$kind"])
     for name, annotation in _field_types(part).items():
         if name in fields and not _fits(fields[name], annotation):
             raise ValueError(f"{name!r} of a {part.kind} is of the wrong type")
-    return part(**fields)
+    return part(**{name: value for name, value in fields.items() if name not in part.retired})
 
 
 _field_types: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)

@@ -24,7 +24,7 @@ from streamer.files import cache_folder, replacing, sha256_of
 from streamer.media.files import FileSource
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.source import Item
-from streamer.parts import Array
+from streamer.parts import BUILT_IN_KINDS, Array
 from streamer.views.base import Describer, Medium, Runtime, View
 from streamer.workers import cores
 
@@ -110,7 +110,8 @@ class _Job:
             content = sha256_of(clip.path)
         except OSError as error:
             raise SourceError(f"{clip}: {error.strerror}") from None
-        self._paths = {view.key: _entry(content, clip, view) for view in views.values()}
+        # A user's own view may depend on any code or file, so nothing can tell that its features still hold.
+        self._paths = {view.key: _entry(content, clip, view) for view in views.values() if view.kind in BUILT_IN_KINDS}
         self._tracks = {key: track for key, path in self._paths.items() if (track := _load(path))}
         missing = {view.key: view for view in views.values() if view.key not in self._tracks}
         self.future = submit(clip, missing) if missing else None
@@ -126,8 +127,8 @@ class _Job:
         if problem:  # and nothing is cached, so that every run says so
             log.warning("%s: %s", self._clip, problem)
         else:
-            for key, track in fresh.items():
-                _store(self._paths[key], track)
+            for key in fresh.keys() & self._paths.keys():
+                _store(self._paths[key], fresh[key])
         tracks = self._tracks | fresh
         # A file's sound and picture can differ in length, so the timeline depends on what was decoded.
         ends = max((ends for ends, _ in tracks.values()), key=lambda ends: ends[-1] if len(ends) else 0)

@@ -1,7 +1,6 @@
 """The model file: a ZIP archive of model.json and .npy arrays. Reading one runs no code from it."""
 
 import hashlib
-import importlib
 import io
 import json
 import math
@@ -13,7 +12,7 @@ import numpy as np
 from streamer.errors import ModelError, unknown
 from streamer.files import replacing
 from streamer.model.model import Model
-from streamer.parts import Array, Part, from_json, to_json
+from streamer.parts import Array, from_json, to_json
 
 FORMAT = 1
 SUFFIX = ".model"
@@ -84,7 +83,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
     if description["format"] > FORMAT:
         raise ModelError(f"made by a newer release of streamer (format {description['format']}); upgrade to open it")
     arrays = {name: _array(archive.read(name)) for name in archive.namelist() if name.endswith(".npy")}
-    model = from_json(description["model"], arrays.__getitem__, _find_kind)
+    model = from_json(description["model"], arrays.__getitem__)
     if not isinstance(model, Model) or not any(concept.voters for concept in model.concepts.values()):
         raise ValueError("it knows no concept")
     return model
@@ -102,15 +101,3 @@ def _array(content: bytes) -> Array:
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a number")
-
-
-def _find_kind(kind: str) -> type[Part]:
-    # The built-in parts of a module `views/x.py` have the kind "x" or "x.something", and load only when used.
-    module = kind.partition(".")[0]
-    if kind not in Part.kinds and module.isidentifier() and (_PACKAGE / "views" / f"{module}.py").is_file():
-        importlib.import_module(f"streamer.views.{module}")
-    if kind not in Part.kinds:
-        raise ModelError(
-            f"it uses {kind!r}, which comes from a newer release of streamer or from a View class that is not imported"
-        )
-    return Part.kinds[kind]

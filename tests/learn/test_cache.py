@@ -7,6 +7,7 @@ import pytest
 
 from streamer.errors import SourceError
 from streamer.learn.cache import Clip, describe_files
+from streamer.parts import Part
 from streamer.views.sound import Mfcc
 from tests.learn.made import BANDS, sound
 
@@ -17,6 +18,11 @@ class Counting(ThreadPoolExecutor):
     def submit(self, *arguments):
         self.decodes += 1
         return super().submit(*arguments)
+
+
+@pytest.fixture(autouse=True)
+def cached_like_a_built_in_view(monkeypatch):
+    monkeypatch.setattr("streamer.learn.cache.BUILT_IN_KINDS", Part.kinds)
 
 
 def describe(clip, views=BANDS):
