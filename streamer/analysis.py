@@ -69,7 +69,9 @@ class Analysis:
     def _begin_run(self) -> None:
         plan, settings = self._plan, self._plan.settings
         closeups = Describer(plan.runtime) if plan.closeups else None
-        self._scoring = Scoring(plan.models, Describer(plan.runtime), closeups, moving=plan.moving)
+        self._scoring = Scoring(
+            plan.models, Describer(plan.runtime), closeups, moving=plan.moving, describe_gated=Describer(plan.runtime)
+        )
         self._smoothers = {
             name: Smoother[Score](threshold=concept.threshold, pad=settings.pad, gap=settings.gap)
             for name, concept in plan.concepts.items()

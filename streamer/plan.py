@@ -35,7 +35,7 @@ class Plan:
         self.run = run or new_run_id()
         self.runtime = Runtime(settings.offline, settings.provider)
         self.model_files = [find_model(choice) for choice in settings.models if not isinstance(choice, Model)]
-        loaded = [_load(choice) for choice in settings.models]
+        loaded = [_load(choice, self.run) for choice in settings.models]
         self._identities = [identity for _, identity in loaded]
         self.models = self._select([model for model, _ in loaded])
         self.concepts = {name: concept for model in self.models for name, concept in model.concepts.items()}
@@ -61,8 +61,8 @@ class Plan:
 
     def load_networks(self) -> None:
         for view in self._views:
-            if isinstance(view, Embedding) and view.network.is_ready():
-                view.network.start(self.runtime)(np.zeros((view.cell, view.cell, 3), np.uint8))
+            if isinstance(view, Embedding) and view.network.is_converted():
+                view.network.start(self.runtime)(picture=np.zeros((view.cell, view.cell, 3), np.uint8))
 
     def fetch_networks(self) -> None:
         """Download what is missing now, so that it neither fails nor stalls in the middle of a source."""
@@ -152,15 +152,16 @@ def _requiring_subtitles(items: Iterator[Item], source: Source) -> Generator[Ite
         yield item
 
 
-def _load(choice: ModelChoice) -> tuple[Model, Record]:
+def _load(choice: ModelChoice, run: str) -> tuple[Model, Record]:
     if isinstance(choice, Model):
         return choice, {"name": choice.name}
     path = find_model(choice)
     digest = sha256_of(path)
-    model = _cached(path, digest)
+    model = _cached(path, digest, run)
     return model, {"name": model.name, "sha256": digest}
 
 
 @functools.lru_cache(maxsize=8)
-def _cached(path: Path, digest: str) -> Model:
+def _cached(path: Path, digest: str, run: str) -> Model:
+    """Shared within a run only: by the next, a notebook may have redefined one of the model's views."""
     return load_model(path)

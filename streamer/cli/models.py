@@ -28,6 +28,9 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     if fetch:
         for view in (view for model in loaded.values() for view in model.views.values()):
             view.start(Runtime())
+        for network in (MOBILENET, DINO):
+            if network.is_converted():
+                network.load(Runtime())
     for name in speech:
         click.echo(f"speech model {name}: {model_folder(name, offline=False)}")
     if sounds:
@@ -37,7 +40,7 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     for path, model in loaded.items():
         click.echo("\n".join([f"{model.name} ({path})", *_concept_table(model), ""]))
     for network in (MOBILENET, DINO):
-        absent = f"not downloaded ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
+        absent = f"not downloaded, or damaged ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
         click.echo(f"network {network.name}: {'ready' if network.is_ready() else absent}")
 
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streamer.model.concept import sigmoid
-from streamer.model.model import Model
+from streamer.model.model import Cascade
 from streamer.model.windows import WINDOW
 from streamer.parts import Array
 
@@ -21,26 +20,16 @@ SECONDS_PER_CUT = 8
 
 
 class Gate:
-    """The cascade's state for one run of pictures.
+    """The cascade's state for one run of pictures. While they keep changing, the strong view runs once in every window.
 
-    While the cheap view is in doubt and the picture keeps changing, the strong view runs once in every window.
-    Only the pictures and their times decide this, never the speed of the machine.
+    Only the pictures and their times decide this: never the speed of the machine, nor which concepts are wanted.
     """
 
-    def __init__(self, model: Model) -> None:
-        assert model.cascade is not None
-        self._cascade = model.cascade
-        self._cheap_voters = [
-            (voter, concept.doubt or (0.0, 1.0))
-            for concept in model.concepts.values()
-            if any(self._cascade.strong in voter.views for voter in concept.voters.values())
-            for voter in concept.voters.values()
-            if voter.views == (self._cascade.cheap,)
-        ]
+    def __init__(self, cascade: Cascade) -> None:
+        self._cascade = cascade
         self._asked_about: Array | None = None
         self._answer: Array | None = None
         self._asked_at = self._cuts_paid_until = -math.inf
-        self._doubt_waits = False
 
     def strong(
         self, cheap: Array, describe: Callable[[], Array | None], *, start: float, hurried: bool
@@ -51,18 +40,11 @@ class Gate:
         age = start - self._asked_at + 0.5  # the half keeps rounding in `start` from deciding anything
         if distance < self._cascade.change * (DRIFT if age < SECONDS_OF_DRIFT else 1):
             return self._answer
-        self._doubt_waits = self._doubt_waits or self._in_doubt(cheap)
-        if hurried or not self._doubt_waits:
+        if hurried or (age < WINDOW and not (distance > CUT and self._pay(start))):
             return None
-        if age < WINDOW and not (distance > CUT and self._pay(start)):
-            return None
-        self._asked_about, self._asked_at, self._doubt_waits = direction, start, False
+        self._asked_about, self._asked_at = direction, start
         self._answer = describe()
         return self._answer
-
-    def _in_doubt(self, cheap: Array) -> bool:
-        doubts = (low <= sigmoid(voter.logits(cheap[None]))[0] <= high for voter, (low, high) in self._cheap_voters)
-        return not self._cheap_voters or any(doubts)
 
     def _pay(self, start: float) -> bool:
         """Take one cut from the allowance, if it holds one."""

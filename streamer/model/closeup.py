@@ -9,6 +9,8 @@ from streamer.model.selection import select
 from streamer.parts import Array
 
 MARGIN = 0.15
+# Of the picture. A subject that is one patch wide has a region of no width.
+LEAST_MARGIN = 0.01
 
 
 def closeup_of(model: Model, moving: Collection[str]) -> Model | None:
@@ -26,5 +28,5 @@ def subject_of(movement: Array | None) -> Region | None:
     if movement is None or not movement[0, 1:].any():
         return None
     left, top, right, bottom = movement[0, 1:].tolist()
-    across, down = MARGIN * (right - left), MARGIN * (bottom - top)
+    across, down = (MARGIN * (right - left)) or LEAST_MARGIN, (MARGIN * (bottom - top)) or LEAST_MARGIN
     return Region(max(left - across, 0.0), max(top - down, 0.0), min(right + across, 1.0), min(bottom + down, 1.0))

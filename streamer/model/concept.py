@@ -31,6 +31,8 @@ class Voter(Part, kind="voter"):
 
 @dataclass(frozen=True)
 class Concept(Part, kind="concept"):
+    retired = ("doubt",)
+
     voters: Mapping[str, Voter]
     threshold: float = 0.5
     fusion: Literal["either", "sum", "confident"] = "either"
@@ -39,8 +41,6 @@ class Concept(Part, kind="concept"):
     """Slope and intercept for a weighted mean of log-odds, by the voters in it: their sorted names joined by "+"."""
     music_discount: float = 0.0
     """The share of sound's weight that is taken away while music certainly plays."""
-    doubt: tuple[float, float] | None = None
-    """The cheap picture view's probabilities between which the model's cascade asks the strong one."""
     small: bool = False
     """Whether the concept is also looked for in a close-up of what moves."""
 

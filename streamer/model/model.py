@@ -11,7 +11,7 @@ from streamer.views.base import View
 
 @dataclass(frozen=True)
 class Cascade(Part, kind="cascade"):
-    """A strong picture view that runs only where a cheap one is in doubt and the picture has changed."""
+    """A strong picture view that runs only where a cheap one says that the picture has changed."""
 
     cheap: str
     strong: str

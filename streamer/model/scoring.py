@@ -46,7 +46,8 @@ class Scoring:
     """Scores `models` with the descriptors that `describe` gives.
 
     With `describe_closeup`, small and `moving` concepts are also looked for in a crop of whatever moves.
-    Those in `moving` count only there.
+    Those in `moving` count only there. A view remembers what it last saw, so a cascade's strong view runs through
+    `describe_gated`, apart from other concepts' use of the same view in every second.
     """
 
     def __init__(
@@ -56,9 +57,10 @@ class Scoring:
         describe_closeup: DescribeView | None = None,
         *,
         moving: Collection[str] = (),
+        describe_gated: DescribeView | None = None,
     ) -> None:
         self._describe, self._moving = describe, moving
-        self._tracks = [(model, Track(model, describe)) for model in models]
+        self._tracks = [(model, Track(model, describe, describe_gated)) for model in models]
         self._closeups: dict[str, Callable[[], dict[str, Array]]] = {}
         self._closeup_tracks: list[Track] = []
         for model in models if describe_closeup else ():

@@ -59,7 +59,7 @@ def _voting(concept: Concept, model: Model, without_motion: bool) -> Concept:
         name: voter
         for name, voter in concept.voters.items()
         if not (without_motion and any(model.views[view].needs().frame_rates for view in voter.views))
-        and (voter.weight > 0 or (model.cascade and voter.views == (model.cascade.cheap,)))
+        and voter.weight > 0
     }
     return dataclasses.replace(concept, voters=voters)
 

@@ -17,9 +17,9 @@ DescribeView = Callable[[View, Second], Array | None]
 
 
 class Track:
-    def __init__(self, model: Model, describe: DescribeView) -> None:
-        self._model, self._describe = model, describe
-        self._gate = Gate(model) if model.cascade else None
+    def __init__(self, model: Model, describe: DescribeView, describe_gated: DescribeView | None = None) -> None:
+        self._model, self._describe, self._describe_gated = model, describe, describe_gated or describe
+        self._gate = Gate(model.cascade) if model.cascade else None
         self._slices: dict[str, deque[Array | None]] = {name: deque(maxlen=WINDOW) for name in model.views}
         self._features: dict[tuple[str, ...], Array | None] = {}
 
@@ -34,7 +34,7 @@ class Track:
             answer = None
             if cheap is not None:
                 answer = self._gate.strong(
-                    cheap, lambda: self._describe(strong, second), start=second.start, hurried=second.hurried
+                    cheap, lambda: self._describe_gated(strong, second), start=second.start, hurried=second.hurried
                 )
             self._add(cascade.strong, answer)
         self._features.clear()

@@ -23,7 +23,7 @@ def convert(weights: Mapping[str, Array], *, quantised: bool = True) -> bytes:
     for index in range(LAYERS):
         x = layers.attend(x, f"encoder.layer.{index}")
         x = layers.mix(x, f"encoder.layer.{index}")
-    return layers.graph.serialise(layers.summarise(x))
+    return layers.graph.serialise(embedding=layers.summarise(x))
 
 
 class _Layers:

@@ -27,18 +27,22 @@ class Download:
     """What makes `streamer models` download it."""
 
     def fetch(self, *, offline: bool) -> Path:
-        """The checked file, from the user's folder, the cache or its publisher."""
-        path = self.find() or self._download(offline)
+        """The checked file, from the user's folder, the cache or its publisher. A damaged download is replaced."""
+        if found := self.find():
+            return found
+        path = self.users_copy() or self._download(offline)
         if sha256_of(path) != self.sha256:
             raise ModelError(f"{path} is damaged or is not the file at {self.url} (its SHA-256 differs); delete it")
         return path
 
     def find(self) -> Path | None:
-        """The file, if it is on this machine already."""
+        """The file, if it is whole on this machine already."""
+        path = self.users_copy() or self._cached()
+        return path if path and sha256_of(path) == self.sha256 else None
+
+    def users_copy(self) -> Path | None:
         folder = os.environ.get(FOLDER_VARIABLE)
-        if folder and (own := Path(folder).expanduser() / self.name).is_file():
-            return own
-        return self._cached()
+        return own if folder and (own := Path(folder).expanduser() / self.name).is_file() else None
 
     def _download(self, offline: bool) -> Path:
         advice = (
@@ -46,7 +50,8 @@ class Download:
             f"as {self.name} in a folder and set {FOLDER_VARIABLE} to that folder"
         )
         if offline:
-            raise ModelError(f"{self.name} is not on this machine and downloads are off; {advice}")
+            state = "damaged" if self._cached() else "not on this machine"
+            raise ModelError(f"{self.name} is {state} and downloads are off; {advice}")
         log.info("Downloading %s (%d MB, once) from %s", self.name, self.megabytes, self.url)
         try:
             return self._retrieve()
@@ -95,4 +100,5 @@ class HubWeights(Download):
 
         # Without a connection this fails at once, where the download would retry, loudly, for half a minute.
         get_hf_file_metadata(hf_hub_url(self._repository, HUB_FILE, revision=self._revision))
-        return Path(hf_hub_download(self._repository, HUB_FILE, revision=self._revision))
+        damaged = self._cached() is not None
+        return Path(hf_hub_download(self._repository, HUB_FILE, revision=self._revision, force_download=damaged))

@@ -1,14 +1,13 @@
-"""Writes the ONNX graph of a network that turns one picture into one embedding."""
+"""Writes the ONNX graph of a network, with named inputs and outputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from streamer.parts import Array
 
-PICTURE = "picture"
 IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_NORM_EPSILON = 1e-5
@@ -20,6 +19,7 @@ class Graph:
     def __init__(self) -> None:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._inputs: list[ValueInfoProto] = []
 
     def __call__(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         return self.several(1, operator, *inputs, **attributes)[0]
@@ -30,16 +30,22 @@ class Graph:
         self._nodes.append(helper.make_node(operator, [self._name(value) for value in inputs], results, **attributes))
         return results
 
-    def picture(self) -> str:
-        """The input, uint8 (height, width, 3), standardised as for ImageNet and laid out as (1, 3, height, width)."""
-        planes = self("Cast", self("Transpose", PICTURE, perm=[2, 0, 1]), to=TensorProto.FLOAT)
-        centred = self("Sub", planes, IMAGENET_MEAN.reshape(1, 3, 1, 1))
-        return self("Mul", centred, 1 / IMAGENET_SPREAD.reshape(1, 3, 1, 1))
+    def input(self, name: str, element: int, shape: Sequence[int | str]) -> str:
+        """Declare an input of a TensorProto element type. A name in `shape` stands for any length."""
+        self._inputs.append(helper.make_tensor_value_info(name, element, shape))
+        return name
 
-    def serialise(self, embedding: str) -> bytes:
-        picture = helper.make_tensor_value_info(PICTURE, TensorProto.UINT8, ["height", "width", 3])
-        output = helper.make_tensor_value_info(embedding, TensorProto.FLOAT, [1, "size"])
-        graph = helper.make_graph(self._nodes, "network", [picture], [output], self._constants)
+    def picture(self, mean: Array = IMAGENET_MEAN, spread: Array = IMAGENET_SPREAD) -> str:
+        """The input `picture`, uint8 RGB (height, width, 3), standardised and laid out as (1, 3, height, width)."""
+        pixels = self.input("picture", TensorProto.UINT8, ["height", "width", 3])
+        planes = self("Cast", self("Transpose", pixels, perm=[2, 0, 1]), to=TensorProto.FLOAT)
+        return self("Mul", self("Sub", planes, mean.reshape(1, 3, 1, 1)), 1 / spread.reshape(1, 3, 1, 1))
+
+    def serialise(self, **outputs: str) -> bytes:
+        """The graph, with each of these float results as the output of that name."""
+        nodes = [*self._nodes, *(helper.make_node("Identity", [value], [name]) for name, value in outputs.items())]
+        declared = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(nodes, "network", self._inputs, declared, self._constants)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9).SerializeToString()
 
     def _name(self, value: str | Array) -> str:

@@ -11,8 +11,8 @@ from streamer.parts import Array
 STAGES = [(2, 2, "Relu"), (3, 2, "Relu"), (4, 2, "HardSwish"), (2, 1, "HardSwish"), (3, 2, "HardSwish")]
 
 
-def convert(weights: Mapping[str, Array]) -> bytes:
-    """A graph that gives the 1,280 values from which the ImageNet classes are read."""
+def convert(weights: Mapping[str, Array], *, quantised: bool = True) -> bytes:
+    """A graph that gives the 1,280 values from which the ImageNet classes are read. It is always in floats."""
     layers = _Layers(weights)
     graph = layers.graph
     x = graph("HardSwish", layers.convolve(graph.picture(), "conv_stem", "bn1", stride=2))
@@ -23,7 +23,7 @@ def convert(weights: Mapping[str, Array]) -> bytes:
         for block in range(1, blocks):
             x = graph("Add", layers.bottleneck(x, f"blocks.{stage}.{block}", activation), x)
     x = graph("HardSwish", layers.convolve(x, "blocks.6.0.conv", "blocks.6.0.bn1"))
-    return graph.serialise(graph("HardSwish", layers.dense(layers.pool(x), "conv_head")))
+    return graph.serialise(embedding=graph("HardSwish", layers.dense(layers.pool(x), "conv_head")))
 
 
 class _Layers:

@@ -1,7 +1,8 @@
-"""The picture networks: converted once, cached already optimised, and run by ONNX Runtime."""
+"""Networks: converted once, cached already optimised, and run by ONNX Runtime."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import importlib
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Embed = Callable[[Array], Array]
+Infer = Callable[..., dict[str, Array]]
 CPU = "CPUExecutionProvider"
 ERRORS_ONLY = 3
 
@@ -42,8 +43,8 @@ class Network:
     edition: int
     """Rises whenever the graph changes, so that a stale conversion is not used."""
 
-    def start(self, runtime: Runtime) -> Embed:
-        """A thread-safe function from uint8 RGB (height, width, 3) to the float32 embedding (1, size).
+    def start(self, runtime: Runtime) -> Infer:
+        """A thread-safe function from the network's named inputs to its named outputs.
 
         What is missing is fetched and converted now. The network is loaded when it is first used.
         """
@@ -51,18 +52,31 @@ class Network:
         with _opening:
             if not self._path(provider).is_file():
                 self._convert(provider, runtime.offline)
-        path = self._path(provider)
 
-        def embed(picture: Array) -> Array:
-            with _opening:
-                session = _session(path, provider)
-            return session.run(None, {"picture": picture})[0]
+        def infer(**inputs: Array) -> dict[str, Array]:
+            session = self.load(runtime)
+            names = [output.name for output in session.get_outputs()]
+            return dict(zip(names, session.run(names, inputs), strict=True))
 
-        return embed
+        return infer
+
+    def load(self, runtime: Runtime) -> InferenceSession:
+        """The session that all threads share. A conversion that is missing or damaged is made again."""
+        provider = _provider(runtime.provider)
+        with _opening:
+            with contextlib.suppress(ModelError):
+                return _session(self._path(provider), provider)
+            self._convert(provider, runtime.offline)
+            return _session(self._path(provider), provider)
+
+    def is_converted(self) -> bool:
+        return self._path(CPU).is_file()
 
     def is_ready(self) -> bool:
-        """Whether it can start without a download."""
-        return self._path(CPU).is_file() or self.weights.find() is not None
+        """Whether it would start without a download."""
+        with contextlib.suppress(ModelError):
+            return bool(_session(self._path(CPU), CPU))
+        return self.weights.find() is not None
 
     def _path(self, provider: str) -> Path:
         build = hashlib.sha256(f"{self.weights.sha256} {self.edition} {provider} {_machine()}".encode()).hexdigest()
@@ -74,7 +88,8 @@ class Network:
 
         weights = load_file(self.weights.fetch(offline=offline))
         log.info("Converting the %s network for this machine (once)", self.name)
-        graph = importlib.import_module(f"streamer.networks.{self.name}").convert(weights)
+        # Other providers lack the integer operators, and would hand them back to the CPU.
+        graph = importlib.import_module(f"streamer.networks.{self.name}").convert(weights, quantised=provider == CPU)
         path = self._path(provider)
         try:
             with replacing(path) as partial:
@@ -97,7 +112,7 @@ MOBILENET = Network(
         sha256="f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
         megabytes=22,
     ),
-    edition=1,
+    edition=2,
 )
 DINO = Network(
     "dino",
@@ -107,7 +122,7 @@ DINO = Network(
         sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
         megabytes=88,
     ),
-    edition=1,
+    edition=2,
 )
 
 
@@ -155,7 +170,7 @@ def _session(path: Path, provider: str) -> InferenceSession:
         session = onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no base class
         cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"cannot load {path} ({cause}); if it is damaged, delete it and it is made again") from None
+        raise ModelError(f"cannot load {path} ({cause})") from None
     if provider not in session.get_providers():
         raise ModelError(f"ONNX Runtime could not start {provider}; check its driver and libraries")
     return session

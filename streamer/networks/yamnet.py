@@ -70,7 +70,7 @@ class YamnetFile:
 def open_yamnet(*, offline: bool) -> YamnetFile:
     """The network. A download is checked, while a file in the user's own folder may be another build."""
     import_extra("ai_edge_litert", "sounds")
-    return _open(YAMNET.find() or YAMNET.fetch(offline=offline))
+    return _open(YAMNET.users_copy() or YAMNET.fetch(offline=offline))
 
 
 _open = functools.cache(YamnetFile)

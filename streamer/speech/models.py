@@ -1,5 +1,6 @@
 """Vosk's models: a folder of the user's, or a small one that is downloaded by its language."""
 
+import contextlib
 import functools
 import tempfile
 import zipfile
@@ -90,6 +91,9 @@ def _load(folder: Path) -> Any:
 
     vosk.SetLogLevel(SILENT)
     try:
-        return Lasting(str(folder))
+        if str(folder).isascii():
+            return Lasting(str(folder))
+        with contextlib.chdir(folder):  # on Windows, Kaldi cannot open such a path
+            return Lasting(".")
     except Exception:  # Vosk raises nothing more exact
         raise ModelError(f"{folder}: Vosk cannot load this model; it is damaged or incomplete") from None

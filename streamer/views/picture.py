@@ -39,7 +39,7 @@ class Embedding(View):
             raise ValueError(f"side must be between {2 * self.cell} and {MAX_SIDE} pixels, not {self.side}")
 
     def start(self, runtime: Runtime) -> Describe:
-        embed = self.network.start(runtime)
+        network = self.network.start(runtime)
         embedded, embedding = np.empty(0), np.empty(0)
         shown: Picture | None = None
 
@@ -53,7 +53,7 @@ class Embedding(View):
             if blocks.shape != embedded.shape or np.abs(blocks - embedded).max() > UNCHANGED:
                 if _is_flat(pixels):
                     return None
-                embedding = embed(pixels)
+                embedding = network(picture=pixels)["embedding"]
                 embedded, embedding = blocks, embedding / np.linalg.norm(embedding)
             shown = second.picture
             return embedding
@@ -70,7 +70,7 @@ class Embedding(View):
 
     def _size(self, picture: Picture, side: float) -> tuple[int, int]:
         width, height = picture.size
-        stretch = math.sqrt(min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT))
+        stretch = math.sqrt(min(max(width / max(height, 1e-6), 1 / MAX_ASPECT), MAX_ASPECT))
         cells = side / self.cell
         short = max(round(cells / max(stretch, 1 / stretch)), 1)
         long = round(cells * cells / short)

@@ -56,12 +56,12 @@ class Spectrogram(Spectral, kind="sound.spectrogram"):
     """The last two seconds as a grey picture of 128 by 128, through MobileNetV3: 1,280 values of unit length."""
 
     def start(self, runtime: Runtime) -> Describe:
-        embed = MOBILENET.start(runtime)
+        network = MOBILENET.start(runtime)
         mel = MelStream(bands=128, top=self.top, depth=self.depth, frame=1024, hop=250, context=128)
 
         def describe(second: Second) -> Array:
             grey = (mel.latest(second).T[::-1] * 192 + 32).clip(0, 255).astype(np.uint8)
-            embedding = embed(np.repeat(grey[..., None], 3, axis=2))
+            embedding = network(picture=np.repeat(grey[..., None], 3, axis=2))["embedding"]
             return embedding / np.linalg.norm(embedding)
 
         return describe

@@ -6,46 +6,32 @@ from hypothesis import strategies as st
 from streamer.media.second import Region
 from streamer.model.cascade import CUTS_IN_A_ROW, SECONDS_PER_CUT, Gate
 from streamer.model.closeup import subject_of
-from streamer.model.concept import Concept, Voter
-from streamer.model.model import Cascade, Model
-from streamer.model.scorers import Linear
+from streamer.model.model import Cascade
 from streamer.model.windows import WINDOW
-from streamer.views.picture import Dino, MobileNet
 
 SIZE = 64
 
 
-def gate():
-    """The cheap voter reads the first value of a descriptor: it is in doubt at 0, and sure at 1 and -1."""
-    cheap = Voter(("cheap",), "picture", Linear(20 * np.eye(SIZE)[0], 0.0))
-    concept = Concept({"cheap": cheap, "strong": Voter(("strong",), "picture", cheap.scorer)}, doubt=(0.1, 0.9))
-    views = {"cheap": MobileNet(), "strong": Dino()}
-    return Gate(Model("test", views, {"dog": concept}, Cascade("cheap", "strong", change=0.05)))
-
-
-def picture(scene=0, pose=0, sureness=0, stride=0.6):
+def picture(scene=0, pose=0, stride=0.6):
     """Scenes are a cut apart; poses within one differ by more than `change` and less than a cut."""
-    return np.eye(SIZE)[0] * sureness + np.eye(SIZE)[1 + scene % 30] + stride * np.eye(SIZE)[32 + pose % 30]
+    return np.eye(SIZE)[1 + scene % 30] + stride * np.eye(SIZE)[32 + pose % 30]
 
 
 def answers(pictures, hurried=()):
     """For each second, the second at which its strong descriptors were computed, or None."""
-    run = gate()
+    run = Gate(Cascade("cheap", "strong", change=0.05))
     return [run.strong(one, lambda t=t: t, start=float(t), hurried=t in hurried) for t, one in enumerate(pictures)]
 
 
 @pytest.mark.parametrize(
     ("pictures", "expected"),
     [
-        ([picture(n, sureness=-1) for n in range(3)], [None] * 3),
-        ([picture(n, sureness=1) for n in range(3)], [None] * 3),
         ([picture()] * 5, [0] * 5),
         ([picture(pose=n) for n in range(7)], [0, None, None, 3, None, None, 6]),
         ([picture(pose=n, stride=0.3) for n in range(11)], [0] * 9 + [9, 9]),
         ([picture(0), picture(1), picture(1)], [0, 1, 1]),
-        ([picture(), picture(pose=1), picture(sureness=-1), picture(sureness=-1)], [0, None, None, 3]),
     ],
-    ids=["surely absent", "surely present", "unchanged", "moving", "drifting", "cut", "doubt is not forgotten"],
+    ids=["unchanged", "moving", "drifting", "cut"],
 )
 def test_when_the_strong_view_runs(pictures, expected):
     assert answers(pictures) == expected
@@ -55,12 +41,11 @@ def test_a_hurried_source_puts_the_strong_view_off():
     assert answers([picture()] * 4, hurried={0, 1, 3}) == [None, None, 2, 2]
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.sampled_from([0, 0, 1, -1])), max_size=90))
-def test_every_window_in_doubt_is_answered_at_a_bounded_cost(seconds):
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=90))
+def test_every_window_is_answered_at_a_bounded_cost(seconds):
     given_answers = answers([picture(*second) for second in seconds])
     for first in range(len(seconds) - WINDOW + 1):
-        if any(sureness == 0 for *_, sureness in seconds[first : first + WINDOW]):
-            assert set(given_answers[first : first + WINDOW]) != {None}
+        assert set(given_answers[first : first + WINDOW]) != {None}
     runs = set(given_answers) - {None}
     assert len(runs) <= 1 + len(seconds) / WINDOW + CUTS_IN_A_ROW + len(seconds) / SECONDS_PER_CUT
 

@@ -14,6 +14,7 @@ from streamer.model.concept import Concept, Voter
 from streamer.model.file import load_model, save_model, shipped_models
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
+from streamer.parts import class_of
 from streamer.views.movement import Movement
 from streamer.views.sound import Mfcc
 from streamer.views.words import Words
@@ -52,12 +53,21 @@ def use(path):
     assert all(0 <= score <= 1 for score in annotator.close().scores.values())
 
 
+def without_retired(description):
+    def current(fields):
+        retired = class_of(fields["$kind"]).retired if "$kind" in fields else ()
+        return {name: value for name, value in fields.items() if name not in retired}
+
+    return json.loads(description, object_hook=current)
+
+
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_is_small_and_survives_saving(name, tmp_path):
     save_model(load_model(name), tmp_path / "copy.model")
     with zipfile.ZipFile(shipped_models()[name]) as shipped, zipfile.ZipFile(tmp_path / "copy.model") as copy:
         assert all(member == "model.json" or member.endswith(".npy") for member in shipped.namelist())
-        assert {n: shipped.read(n) for n in shipped.namelist()} == {n: copy.read(n) for n in copy.namelist()}
+        assert shipped.namelist() == copy.namelist()  # arrays are named by their content
+        assert without_retired(shipped.read("model.json")) == json.loads(copy.read("model.json"))
     assert shipped_models()[name].stat().st_size < 15e6 and shipped_models()[name].with_suffix(".md").is_file()
 
 

@@ -62,6 +62,14 @@ def test_a_failed_download_leaves_nothing_and_the_next_succeeds(server, tmp_path
     assert server.download.fetch(offline=False).read_bytes() == CONTENT
 
 
+def test_a_download_that_was_truncated_later_is_fetched_again(server):
+    server.download.fetch(offline=False).write_bytes(CONTENT[:100])
+    assert server.download.find() is None
+    with pytest.raises(ModelError, match="is damaged"):
+        server.download.fetch(offline=True)
+    assert server.download.fetch(offline=False).read_bytes() == CONTENT
+
+
 def test_offline_makes_no_request_and_names_both_remedies(server):
     with pytest.raises(ModelError, match=r"models --fetch.*STREAMER_NETWORKS"):
         server.download.fetch(offline=True)

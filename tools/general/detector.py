@@ -81,7 +81,7 @@ def _backbone() -> onnxruntime.InferenceSession:
     x = graph("Conv", x, weights["input_projection.weight"], weights["input_projection.bias"])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph.serialise(graph("Flatten", x)), options)
+    return onnxruntime.InferenceSession(graph.serialise(features=graph("Flatten", x)), options)
 
 
 def _transform(cells: Array, positions: Array) -> Array:

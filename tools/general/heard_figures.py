@@ -55,7 +55,7 @@ def _listening(model: Model) -> Model:
     concepts = {}
     for name in CONCEPTS:
         voters = {key: voter for key, voter in model.concepts[name].voters.items() if voter.medium == "sound"}
-        concepts[name] = dataclasses.replace(model.concepts[name], voters=voters, small=False, doubt=None)
+        concepts[name] = dataclasses.replace(model.concepts[name], voters=voters, small=False)
     return dataclasses.replace(model, concepts=concepts, cascade=None)
 
 

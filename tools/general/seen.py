@@ -25,9 +25,6 @@ OTHER_POSITIVES = 25
 OTHER_NEGATIVES_WEIGHT = 0.15
 PRECISION, PERSON_PRECISION = 0.92, 0.99
 THRESHOLDS = 0.55, 0.9
-MISSED_BY_CHEAP = 0.02
-LEAST_DOUBT = 0.002
-SURELY_A_PERSON = 0.995
 
 
 @dataclass(frozen=True)
@@ -65,14 +62,10 @@ def _concept(name: str, examples: Examples, truth: Array, folds: Array) -> Conce
     *shares, intercept = fit_log_odds(np.column_stack(list(logits.values())), known, importance).tolist()
     shares = np.maximum(shares, 0.05).tolist()  # the cheap view needs a voice, for when it is the only one
     fused = sigmoid(sum(share * logit for share, logit in zip(shares, logits.values(), strict=True)) + intercept)
-    cheap = sigmoid(logits[CASCADE.cheap])
-    positive = (known == 1) & (importance > 0)
-    faintest = np.quantile(cheap[positive], MISSED_BY_CHEAP, weights=importance[positive], method="inverted_cdf")
     concept = Concept(
         {view: Voter((view,), "picture", *voters[view], share) for view, share in zip(voters, shares, strict=True)},
         threshold=_threshold(fused, known, importance, PERSON_PRECISION if name == "person" else PRECISION),
         calibration={"+".join(sorted(voters)): (sum(shares), intercept)},
-        doubt=(max(float(faintest), LEAST_DOUBT), SURELY_A_PERSON if name == "person" else 1.0),
         small=name in SMALL,
     )
     real = examples.of("frames") & (examples.kinds == "plain")
