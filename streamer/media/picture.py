@@ -10,6 +10,7 @@ import av
 import numpy as np
 
 from streamer.errors import SourceError
+from streamer.media.hdr import is_hdr, tone_map
 from streamer.media.scaling import scale_plane
 from streamer.media.second import Region
 from streamer.parts import Array
@@ -59,12 +60,14 @@ class Picture:
 
     def grey(self, width: int, height: int) -> Array:
         """Full-range brightness as uint8 (height, width)."""
+        if is_hdr(self.frame):
+            return _rounded((self.rgb(width, height) * BT601[:, 0]).sum(axis=2))
         if self._is_packed:
             return self._finish((self._colours(width, height) * BT601).sum(axis=1))
         return self._finish(self._luma(width, height))
 
     def rgb(self, width: int, height: int) -> Array:
-        """Colours as uint8 (height, width, 3), stretched to that size."""
+        """SDR colours as uint8 (height, width, 3), stretched to that size."""
         if self._is_packed:
             return self._finish(np.ascontiguousarray(self._colours(width, height).transpose(0, 2, 1)))
         red_share, blue_share = LUMA_WEIGHTS.get(self._readable.colorspace, (0.299, 0.114))
@@ -84,7 +87,9 @@ class Picture:
             if layout.is_rgb or layout.has_palette:
                 return self.frame.reformat(format="bgr24" if layout.name == "rgb24" else "rgb24", threads=1)
             target = "yuv422p" if layout.name == "yuv420p" else "yuv420p"
-            return self.frame.reformat(format=target, dst_color_range="JPEG", threads=1)
+            # Tone mapping would magnify the rounding of a change of range.
+            levels = self.frame.color_range if is_hdr(self.frame) else "JPEG"
+            return self.frame.reformat(format=target, dst_color_range=levels, threads=1)
         except av.FFmpegError:
             raise SourceError(f"its pictures ({layout.name}) are in colours that cannot be read") from None
 
@@ -117,7 +122,9 @@ class Picture:
         return scaled
 
     def _finish(self, values: Array) -> Array:
-        pixels = (values + 0.5).clip(0, 255).astype(np.uint8)
+        pixels = _rounded(values)
+        if is_hdr(self.frame):
+            pixels = tone_map(pixels, self.frame)
         if self.turns % 4:
             pixels = np.ascontiguousarray(np.rot90(pixels, self.turns))
         left, top, right, bottom = self.region
@@ -127,3 +134,7 @@ class Picture:
             xs, ys = xs.clip(0), ys.clip(0)
             pixels[int(ys[0]) : int(np.ceil(ys[1])), int(xs[0]) : int(np.ceil(xs[1]))] = MID_GREY
         return pixels
+
+
+def _rounded(values: Array) -> Array:
+    return (values + 0.5).clip(0, 255).astype(np.uint8)

@@ -14,6 +14,7 @@ from streamer.errors import SourceError
 from streamer.media.clock import clock_for, shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.files import FileSource
+from streamer.media.hdr import is_hdr
 from streamer.media.picture import WHOLE, Picture
 from streamer.media.reading import Reading
 from streamer.media.second import Gap, Needs, Second
@@ -43,7 +44,7 @@ def jpeg(picture: Picture, side: int) -> bytes:
 
 
 def _scaled(picture: Picture, width: int, height: int) -> av.VideoFrame:
-    if not picture.turns and not picture.ignored and picture.region == WHOLE:
+    if not picture.turns and not picture.ignored and picture.region == WHOLE and not is_hdr(picture.frame):
         # FFmpeg's scaler is several times as fast at these sizes, but refuses some colour spaces.
         with contextlib.suppress(av.FFmpegError):
             return VideoReformatter().reformat(picture.frame, width, height, "rgb24", threads=1)

@@ -20,6 +20,7 @@ from streamer.media.timeline import TOLERANCE, Shown, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
 GUESSED_TIMES = frozenset({"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"})
+STATED_BY_CONTAINER = ("width", "height", "color_primaries", "color_trc", "colorspace", "color_range")
 
 
 @dataclass
@@ -81,6 +82,8 @@ class VideoDecoder:
         twin.tally, twin._turns = Tally(), {0: turns}
         twin.context = context = av.CodecContext.create(self.context.name, "r")
         context.extradata, context.options = self.context.extradata, {"max_pixels": str(MAX_PIXELS)}
+        for name in STATED_BY_CONTAINER:
+            setattr(context, name, getattr(self.context, name))
         context.thread_type, context.thread_count = "AUTO", threads
         return twin
 

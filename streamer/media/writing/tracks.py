@@ -16,6 +16,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from streamer.errors import StreamerError
 from streamer.media.clock import DEFAULT_FRAME_RATE
+from streamer.media.hdr import BT709, is_hdr, sdr_frame
 from streamer.media.video import GUESSED_TIMES, quarter_turns
 from streamer.parts import Array
 
@@ -150,13 +151,15 @@ class EncodedVideo(_Encoded):
 
     def _prepare(self, frame: av.VideoFrame, time: float) -> list[av.VideoFrame]:
         turns = quarter_turns(frame) if frame.rotation else 0
-        coloured = frame.format.is_rgb or frame.format.has_palette
+        coloured = frame.format.is_rgb or frame.format.has_palette or is_hdr(frame)
         if self.template is None:
             self._start(self._h264_stream(frame, turns, Colorspace.ITU601 if coloured else frame.colorspace))
         size = self._encoder.width, self._encoder.height
+        width, height = size[::-1] if turns % 2 else size
         scaled = self._converter.reformat(
-            frame,
-            *(size[::-1] if turns % 2 else size),
+            sdr_frame(frame, width, height) if is_hdr(frame) else frame,
+            width,
+            height,
             format="yuv420p",
             dst_colorspace=Colorspace.ITU601 if coloured else None,
             dst_color_range=ColorRange.MPEG,
@@ -184,6 +187,8 @@ class EncodedVideo(_Encoded):
         encoder.thread_type = self._input.codec_context.thread_type
         encoder.colorspace, encoder.color_range = colorspace, ColorRange.MPEG
         encoder.color_primaries, encoder.color_trc = frame.color_primaries, frame.color_trc
+        if is_hdr(frame):
+            encoder.color_primaries = encoder.color_trc = BT709
         return stream
 
 
