@@ -1,9 +1,11 @@
 """The second level of the Python API, for programs that already have frames and samples."""
 
+import contextlib
 import logging
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +20,10 @@ from streamer.media.timeline import LONGEST_HOLD, Timeline
 from streamer.parts import Array
 from streamer.plan import Plan
 from streamer.settings import Settings
+
+MAX_SAMPLE_RATE = 768_000
+# Decoders and filters overshoot 1 a little. Far beyond it, the samples are on an integer's scale.
+LOUDEST_FLOAT = 8.0
 
 
 @dataclass(frozen=True)
@@ -43,17 +49,20 @@ class Annotator:
     def __init__(
         self, *, name: str = "frames", sample_rate: int | None = None, pictures: bool = True, **settings: Any
     ) -> None:
-        self._plan = plan = Plan(Settings(**settings))
+        self._plan = plan = Plan(Settings.parse(settings))
         for option in ("speech", "subtitles", "duration", "hwaccel"):
             if getattr(plan.settings, option):
                 raise UsageError(f"{option} applies to streamer.annotate, not to an Annotator")
-        self._sample_rate = sample_rate
+        if sample_rate is not None and not (isinstance(sample_rate, Real) and 1000 <= sample_rate <= MAX_SAMPLE_RATE):
+            raise UsageError(f"sample_rate is in Hz, from 1000 to {MAX_SAMPLE_RATE}, not {sample_rate!r}")
+        self._sample_rate = sample_rate and round(sample_rate)
+        self._full_scale = _FullScale(self._sample_rate or 0)
         self._timeline = Timeline(plan.needs, sound_patience=LONGEST_HOLD)
         self._timeline.expect_sound &= sample_rate is not None
-        self._timeline.expect_picture &= pictures
+        self._timeline.expect_picture &= bool(pictures)
         plan.fetch_networks()
         self._sound = SoundConverter(batch=0.0)
-        self._analysis = Analysis(plan, name, Facts(), live=False)
+        self._analysis = Analysis(plan, str(name), Facts(), live=False)
         self._unreported = [self._analysis.header()]
         self._frame_time: float | None = None
         self._closed = self._warned = False
@@ -61,23 +70,28 @@ class Annotator:
     def push_frame(self, frame: Array, time: float, *, order: Literal["rgb", "bgr"] = "rgb") -> Update:
         """Take uint8 (height, width, 3) or grey (height, width), shown `time` seconds after the start."""
         self._check(time)
+        frame, time = _array(frame, "frame"), float(time)
+        if str(order).lower() not in ("rgb", "bgr"):
+            raise UsageError(f"order is 'rgb' or 'bgr', not {order!r}")
         if frame.dtype != np.uint8 or not frame.size or not (frame.ndim == 2 or frame.shape[2:] == (3,)):
             raise UsageError(f"a frame is uint8 (height, width, 3) or (height, width), not {frame.dtype} {frame.shape}")
         if self._frame_time is not None and time < self._frame_time:
             raise UsageError(f"frames must come in order, but {time} s follows {self._frame_time} s")
         step = 0.04 if self._frame_time is None else min(time - self._frame_time, 1.0)
         self._frame_time = time
-        self._timeline.add_picture(Picture.from_array(frame, order=order), time, step)
+        self._timeline.add_picture(Picture.from_array(frame, order=order.lower()), time, step)
         return self._advance(self._timeline.closed())
 
     def push_sound(self, samples: Array, time: float | None = None) -> Update:
         """Take (count,) or (count, channels) floats from -1 to 1, or integers. By default they follow the last."""
-        self._check(time or 0.0)
+        self._check(0.0 if time is None else time)
+        samples = _array(samples, "chunk of sound")
         if self._sample_rate is None:
             raise UsageError("to push sound, make the Annotator with its sample_rate")
         if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2) or samples.shape[1:] > (64,):
             raise UsageError(f"sound is signed (count,) or (count, channels), not {samples.dtype} {samples.shape}")
-        if len(samples) and self._plan.needs.sound:
+        self._full_scale.check(samples)
+        if samples.size and self._plan.needs.sound:
             for converted, at in self._sound.convert_array(samples, self._sample_rate, time):
                 self._timeline.add_sound(converted, at)
         return self._advance(self._timeline.closed())
@@ -93,8 +107,8 @@ class Annotator:
     def _check(self, time: float) -> None:
         if self._closed:
             raise UsageError("this Annotator is closed")
-        if not 0 <= time < math.inf:
-            raise UsageError(f"a time is in seconds from the start, not {time}")
+        if not (isinstance(time, Real) and 0 <= float(time) < math.inf):
+            raise UsageError(f"a time is in seconds from the start, not {time!r}")
 
     def _advance(self, items: Iterable[Item]) -> Update:
         records, self._unreported = self._unreported, []
@@ -111,3 +125,28 @@ class Annotator:
         events, pad = self._analysis.open_events, self._plan.settings.pad
         active = frozenset(name for name, event in events.items() if event.detected_until + pad > window.start)
         return Update(window.end - 0.5, {name: s.probability for name, s in window.scores.items()}, active, records)
+
+
+def _array(given: Any, what: str) -> Array:
+    with contextlib.suppress(TypeError, ValueError):
+        if (array := np.asarray(given)).ndim:
+            return array
+    raise UsageError(f"a {what} is a NumPy array, not {type(given).__name__}")
+
+
+class _FullScale:
+    """Refuses samples on another scale than their type's, which would be heard as silence or as a roar."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate, self._peak, self._faint = rate, 0.0, 0
+
+    def check(self, samples: Array) -> None:
+        self._peak = max(self._peak, peak := float(np.abs(samples[np.isfinite(samples)], dtype=float).max(initial=0)))
+        if samples.dtype.kind == "f":
+            if peak > LOUDEST_FLOAT:
+                raise UsageError(f"float samples run from -1 to 1, not to {peak:g}; divide them, or push int16")
+        elif samples.itemsize > 2 and peak and self._peak <= 2.0 ** (8 * samples.itemsize - 17):
+            # Real 32-bit sound is this faint for a moment at most, or is 24-bit sound with an empty low byte.
+            self._faint += len(samples) * bool((samples & 0xFF).any())
+            if samples.itemsize > 4 or self._faint >= self._rate:
+                raise UsageError(f"{samples.dtype} samples up to {self._peak:g} are silence; if 16-bit, push int16")

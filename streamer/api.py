@@ -1,11 +1,12 @@
 """The first level of the Python API: one function from a source to its records."""
 
 import contextlib
+import os
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any
 
-from streamer.errors import SourceError
+from streamer.errors import SourceError, UsageError
 from streamer.events.records import Record
 from streamer.run import Run
 from streamer.settings import Settings
@@ -23,9 +24,12 @@ def annotate(
     `source` is anything that `streamer annotate` takes, or a list of such. Other keywords are the fields of `Settings`.
     A single source that fails raises SourceError; one of several gives an `error` record, and the others go on.
     """
-    locations = [source] if isinstance(source, str | Path) else source
-    run = Run(locations, Settings(**settings), transport=transport, cluster=cluster)
-    alone = locations is not source and len(run.files) + len(run.plans) == 1
+    several = isinstance(source, Iterable) and not isinstance(source, str | bytes)
+    locations: list[Any] = list(source) if several else [source]  # type: ignore[arg-type]
+    if not all(isinstance(location, str | os.PathLike) for location in locations):
+        raise UsageError("a source is a path, an address or a list of those; push frames to an Annotator")
+    run = Run(locations, Settings.parse(settings), transport=transport, cluster=cluster)
+    alone = not several and len(run.files) + len(run.plans) == 1
     return _raising(run.records()) if alone else run.records()
 
 

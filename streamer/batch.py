@@ -9,6 +9,7 @@ from streamer import pipeline, workers
 from streamer.errors import ModelError, SourceError, UsageError
 from streamer.events.records import Record, error_record
 from streamer.media.source import STOP_POLL_SECONDS
+from streamer.parts import Part
 from streamer.plan import Plan
 from streamer.settings import Settings
 from streamer.sources import FileInput
@@ -25,15 +26,16 @@ def annotate_files(
         return
     if cluster is None:
         plan.fetch_networks()  # once, rather than in every worker
-    with workers.executor(cluster, min(workers.cores(), len(files))) as pool:
+    with workers.executor(cluster, min(plan.settings.jobs or workers.cores(), len(files))) as pool:
         settings = plan.portable_settings()
+        own_classes = plan.own_classes()
         upcoming = iter(files)
         pending: dict[Future[list[Record]], FileInput] = {}
         while not stop.is_set():
             running = [future for future in pending if not future.done()]
             room = min(2 * pool.size - len(running), WAITING_PER_WORKER * pool.size - len(pending))
             for file in itertools.islice(upcoming, max(room, 0)):
-                pending[future := pool.submit(_annotate, file, settings, plan.run)] = file
+                pending[future := pool.submit(_annotate, file, settings, plan.run, own_classes)] = file
                 running.append(future)
             if not pending:
                 return
@@ -46,7 +48,7 @@ def annotate_files(
 def _outcome(future: Future[list[Record]], file: FileInput) -> list[Record]:
     try:
         return future.result()
-    except (ModelError, UsageError):  # these would befall every file
+    except (ModelError, UsageError, workers.ClusterLost):  # these would befall every file
         raise
     except Exception as error:
         cause = str(error) if isinstance(error, SourceError) else f"{type(error).__name__}: {error}"
@@ -56,8 +58,9 @@ def _outcome(future: Future[list[Record]], file: FileInput) -> list[Record]:
 _plans: dict[str, Plan] = {}
 
 
-def _annotate(file: FileInput, settings: Settings, run: str) -> list[Record]:
+def _annotate(file: FileInput, settings: Settings, run: str, own_classes: dict[str, type[Part]]) -> list[Record]:
     if run not in _plans:
+        Part.kinds.update(own_classes)
         _plans.clear()
         _plans[run] = Plan(settings, run=run)
     return list(pipeline.run(file.source(settings), _plans[run]))

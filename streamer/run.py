@@ -64,7 +64,7 @@ class Run:
     @property
     def side_by_side(self) -> bool:
         """Whether the files are worth spreading over workers."""
-        return self.cluster is not None or len(self.files) >= FILES_WORTH_WORKERS
+        return self.cluster is not None or (len(self.files) >= FILES_WORTH_WORKERS and self.plan.settings.jobs != 1)
 
     def records(
         self,

@@ -21,11 +21,19 @@ import cloudpickle
 
 from streamer.errors import SourceError, StreamerError, import_extra
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, CLOSE_SECONDS = 10, 1
+LOST = "lost the connection to the Dask scheduler; once it is back, run this again"
+
+
+class ClusterLost(StreamerError):
+    """Nothing is wrong with the task, and nothing more can be run."""
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many this process may use, within its affinity and its container's quota."""
+    from loky import cpu_count
+
+    return cpu_count()
 
 
 @contextlib.contextmanager
@@ -43,14 +51,44 @@ def executor(cluster: str | None = None, workers: int | None = None) -> Iterator
                     child.dismiss()
         return
     distributed = import_extra("distributed", "cluster")
+    # It would log a lost scheduler as several tracebacks.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise StreamerError(f"no Dask scheduler answers at {cluster}: {error}") from None
-    with client:
+    try:
         if not (threads_there := sum(client.nthreads().values())):
             logging.getLogger(__name__).info("waiting for workers to join %s", cluster)
-        yield Isolating(client.get_executor(pure=False), max(threads_there, 8))
+        yield Isolating(_OnCluster(client), max(threads_there, 8))
+    finally:
+        with contextlib.suppress(OSError):
+            client.close(CLOSE_SECONDS)
+
+
+class _OnCluster(Executor):
+    """Dask's own executor leaves its futures waiting for ever once the scheduler has gone."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._held: set[Any] = set()
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        if self._client.status != "running":
+            raise ClusterLost(LOST)
+        future: Future[Any] = Future()
+
+        def settle(remote: Any) -> None:
+            self._held.discard(remote)
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(remote.result())
+                except Exception as error:
+                    future.set_exception(error if remote.status == "error" else ClusterLost(LOST))
+
+        self._held.add(remote := self._client.submit(function, *arguments, pure=False, **keywords))
+        remote.add_done_callback(settle)
+        return future
 
 
 class Isolating(Executor):

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "streamer"
 # Each may import from its own line and from those above it.
 LAYERS = [
-    {"blas", "errors", "files", "kernels", "names", "parts", "redaction", "workers"},
+    {"blas", "errors", "files", "kernels", "names", "parts", "redaction", "schema", "workers"},
     {"media"},
     {"networks"},
     {"views", "speech"},

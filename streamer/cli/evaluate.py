@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from streamer.cli.columns import columns, percent
-from streamer.cli.options import thresholds
+from streamer.cli.options import jobs_option
 
 
 @click.command("evaluate")
@@ -21,11 +21,12 @@ from streamer.cli.options import thresholds
 @click.option("--speech", metavar="NAME|FOLDER", help="Transcribe with this Vosk model, for the text view.")
 @click.option("--offline", is_flag=True, help="Never download a network.")
 @click.option("--cluster", metavar="ADDRESS", help="Extract features on this Dask scheduler's workers.")
+@jobs_option
 def command(labels: Path, form: str, threshold: tuple[str, ...], **options: Any) -> None:
     """Measure a model on LABELS: on their test split, if they have one."""
     from streamer.learn.evaluation import evaluate
 
-    report = evaluate(labels, threshold=thresholds(threshold), **options)
+    report = evaluate(labels, threshold=threshold, **options)
     if form == "json":
         click.echo(json.dumps(report, indent=2))
         return

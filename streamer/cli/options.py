@@ -1,16 +1,16 @@
 """The options that make up a run's Settings, for every command that annotates."""
 
 import dataclasses
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from streamer.errors import UsageError
-from streamer.settings import Settings, names
+from streamer.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+jobs_option = click.option("--jobs", metavar="N", help="Work on this many files at once.  [default: one a core]")
 
 _OPTIONS = [
     click.option("--model", multiple=True, metavar="NAME|PATH", help="Repeatable; later ones win.  [default: general]"),
@@ -29,6 +29,7 @@ _OPTIONS = [
     click.option("--offline", is_flag=True, help="Never download a network."),
     click.option("--hwaccel", metavar="KIND", help="Decode on hardware: cuda, videotoolbox, d3d11va..."),
     click.option("--provider", metavar="NAME", help="Run the networks on this ONNX Runtime provider."),
+    jobs_option,
 ]
 
 
@@ -49,20 +50,6 @@ def stream_options(command: Command) -> Command:
 def take_settings(options: dict[str, Any], *, scores: bool = False) -> Settings:
     """Remove from a command's `options` those that `settings_options` added, and make Settings of them."""
     given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings) if field.name != "scores"}
-    parsed = {"model": given["model"] or "general", "threshold": thresholds(given["threshold"]), "scores": scores}
+    parsed = {"model": given["model"] or "general", "scores": scores}
     given.update(parsed)
     return Settings(**given)
-
-
-def thresholds(entries: Sequence[str]) -> dict[str, float]:
-    """The values of `--threshold` by concept; "" stands for all."""
-    with_points = [re.sub(r"(?<![\w.])0,(\d+)(?![\w.=])", r"0.\1", entry) for entry in entries]  # a decimal comma
-    return dict(map(_threshold, names(with_points)))
-
-
-def _threshold(entry: str) -> tuple[str, float]:
-    concept, _, value = entry.rpartition("=")
-    try:
-        return concept.strip(), float(value)
-    except ValueError:
-        raise UsageError(f"--threshold takes a number such as 0.6, or dog=0.8, not {entry!r}") from None

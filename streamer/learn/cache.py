@@ -78,24 +78,25 @@ def describe_files(
     *,
     runtime: Runtime = Runtime(),  # noqa: B008 (frozen)
     executor: Executor | None = None,
+    jobs: int | None = None,
 ) -> Iterator[Described]:
     """Yield the descriptors of each clip, in order. One decode serves all the views that are not cached.
 
-    The work runs on `executor`, or on a thread per core. Only this process touches the cache.
+    The work runs on `executor`, or on `jobs` threads, by default one a core. Only this process touches the cache.
     """
     with ExitStack() as stack:
-        pool = executor or stack.enter_context(ThreadPoolExecutor(cores()))
+        pool = executor or stack.enter_context(ThreadPoolExecutor(jobs or cores()))
         progress = stack.enter_context(tqdm(total=len(clips), desc="features", unit="file", disable=None, leave=False))
         # Without this, Ctrl-C would wait for the threads to finish their files. Other executors end their own work.
         abandoned = None if executor else threading.Event()
-        jobs: list[_Job] = []
-        stack.callback(_cancel, jobs, abandoned)
+        pending: list[_Job] = []
+        stack.callback(_cancel, pending, abandoned)
         submit = partial(pool.submit, partial(_describe, runtime, abandoned))
         for number, clip in enumerate(clips, 1):
-            jobs.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, submit))
-            while jobs and (len(jobs) > AHEAD or jobs[0].done() or number == len(clips)):
-                described = jobs[0].result()
-                del jobs[0]
+            pending.append(_Job(clip if isinstance(clip, Clip) else Clip(clip), views, submit))
+            while pending and (len(pending) > AHEAD or pending[0].done() or number == len(clips)):
+                described = pending[0].result()
+                del pending[0]
                 progress.update()
                 yield described
 

@@ -22,7 +22,7 @@ from streamer.model.model import Model
 from streamer.model.scoring import Window
 from streamer.model.selection import select
 from streamer.parts import Array
-from streamer.settings import ModelChoice, Settings, names
+from streamer.settings import ModelChoice, Settings
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +75,11 @@ def evaluate(
     `options` are `concepts`, `threshold`, `pad`, `gap`, `speech` and `offline`, as for `annotate`.
     The concepts are by default those that the labels name.
     """
-    settings = Settings(model=model, **options)
+    settings = Settings.parse({"model": model, **options})
     rows = rows_of(labels)
     loaded = model if isinstance(model, Model) else load_model(model)
-    wanted = names(settings.concepts) or _named(rows, loaded)
-    [chosen] = select([loaded], concepts=wanted, thresholds=settings.thresholds)
+    wanted = list(settings.concepts) or _named(rows, loaded)
+    [chosen] = select([loaded], concepts=wanted, thresholds=settings.threshold)
     tested = [row for row in rows if row.split == "test"] or rows
     files = [own for own in by_file(tested).values() if any(row.labelled for row in own)]
     if not files:
@@ -87,7 +87,7 @@ def evaluate(
 
     tallies = {name: _Tally() for name in chosen.concepts}
     means = []
-    with open_reader(speech=settings.speech, offline=settings.offline, cluster=cluster) as reader:
+    with open_reader(speech=settings.speech, offline=settings.offline, cluster=cluster, jobs=settings.jobs) as reader:
         for described, own in zip(reader.read(files, views_to_replay(chosen)), files, strict=True):
             said = [(row, seconds) for row, seconds in segments(own, len(described.ends)) if row.labelled]
             windows, seconds = zip(*replay(chosen, own[0].path, described, reader.runtime), strict=True)

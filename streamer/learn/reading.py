@@ -25,12 +25,13 @@ class Reader:
     runtime: Runtime
     speech: str | None
     executor: Executor | None
+    jobs: int | None = None
 
     def read(self, files: Sequence[Sequence[Row]], views: Mapping[str, View]) -> Iterator[Described]:
         """Describe each file, given as its rows, as far as those need. Raises LabelsError for a span past its end."""
         texts = {name: view for name, view in views.items() if view.medium == "text"}
         clips = [self._clip(rows, bool(texts)) for rows in files]
-        found = describe_files(clips, views, runtime=self.runtime, executor=self.executor)
+        found = describe_files(clips, views, runtime=self.runtime, executor=self.executor, jobs=self.jobs)
         for described, rows in zip(found, files, strict=True):
             check_spans(rows, described.duration)
             captioned = {name: self._captioned(view, described.descriptors[name], rows) for name, view in texts.items()}
@@ -54,12 +55,12 @@ class Reader:
 
 
 @contextmanager
-def open_reader(*, speech: str | Path | None, offline: bool, cluster: str | None) -> Iterator[Reader]:
+def open_reader(*, speech: str | Path | None, offline: bool, cluster: str | None, jobs: int | None) -> Iterator[Reader]:
     if speech:
         speech = str(Path(speech).absolute() if Path(speech).is_dir() else speech)
         _recogniser(speech, offline)  # a wrong name fails now, and not in the middle of the work
     with workers.executor(cluster) if cluster else nullcontext() as executor:
-        yield Reader(Runtime(offline), str(speech) if speech else None, executor)
+        yield Reader(Runtime(offline), str(speech) if speech else None, executor, jobs)
 
 
 @dataclass(frozen=True)

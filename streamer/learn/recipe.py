@@ -8,7 +8,7 @@ from streamer.learn.baselines import NaiveBayesEm, TransductiveSvm
 from streamer.learn.classifiers import Bootstrap, Classifier, IntersectionSvm, Logistic, RbfSvm, Ridge
 from streamer.learn.voters import Candidate
 from streamer.names import slug
-from streamer.settings import names
+from streamer.schema import names
 from streamer.views.base import View
 from streamer.views.catalog import PAPER_VIEWS, VIEWS
 from streamer.views.supervector import Supervector

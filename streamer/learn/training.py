@@ -21,7 +21,7 @@ from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED, load_model, save_model
 from streamer.model.model import Model
 from streamer.parts import to_json
-from streamer.settings import ModelChoice
+from streamer.settings import ModelChoice, Settings
 from streamer.views.base import View
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ def train(
     speech: str | Path | None = None,
     offline: bool = False,
     cluster: str | None = None,
+    jobs: int | None = None,
     **options: Any,
 ) -> Model:
     """Learn the concepts in `labels`, and write the model to `output` if that is given.
@@ -45,6 +46,8 @@ def train(
     `options` are the fields of `Recipe`. The model's `about["concepts"]` says how well each concept was learnt.
     With `base`, that model's concepts are kept, and those that the labels name are corrected.
     """
+    for name in options.keys() - Recipe.__dataclass_fields__.keys():
+        raise UsageError(unknown("setting", name, Recipe.__dataclass_fields__))
     recipe = Recipe(**options)
     rows = rows_of(labels)
     if output is not None:
@@ -58,7 +61,7 @@ def train(
     _check_concepts(teaching, new, named, model)
 
     notes: dict[str, Any] = {}
-    with open_reader(speech=speech, offline=offline, cluster=cluster) as reader:
+    with open_reader(speech=speech, offline=offline, cluster=cluster, jobs=Settings.convert("jobs", jobs)) as reader:
         if corrected := sorted(named & model.concepts.keys()):
             model, notes = correct(model, teaching, corrected, reader)
         if new:

@@ -13,7 +13,8 @@ from streamer.live.locations import Location, Stdin, is_cameras_file, parse, pub
 from streamer.media.second import Region
 from streamer.names import slug
 from streamer.redaction import redact
-from streamer.settings import Settings, names
+from streamer.schema import names
+from streamer.settings import Settings
 
 TRANSPORTS = ("tcp", "udp")
 MAX_FILE_BYTES = 1_000_000
@@ -94,7 +95,7 @@ def _camera(number: int, table: dict[str, Any], defaults: dict[str, Any], settin
         url, transport, ignored = values.pop("url"), values.pop("transport"), values.pop("ignore", ())
         name, certificate = public_name(values.pop("name", url)), values.pop("certificate", None)
         if "threshold" in values:
-            values["threshold"] = {**settings.thresholds, **defaults.get("threshold", {}), **values["threshold"]}
+            values["threshold"] = {**settings.threshold, **defaults.get("threshold", {}), **values["threshold"]}
         return Camera(name, parse(url), dataclasses.replace(settings, **values), transport, ignored, certificate)
     except UsageError as error:
         raise UsageError(f"{label}: {error}") from None

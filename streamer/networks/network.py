@@ -152,6 +152,7 @@ def _provider(name: str | None) -> str:
 def _options() -> SessionOptions:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before streamer
     options = onnxruntime.SessionOptions()
     # Sources run side by side, each on its own thread; a pool inside the network would only fight them.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

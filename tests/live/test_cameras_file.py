@@ -34,8 +34,8 @@ def read(folder, content, settings=None):
 def test_a_camera_wins_over_the_top_of_the_file_and_that_over_the_command_line(tmp_path):
     (camera,) = read(tmp_path, CLEAN, Settings(pad=9, gap=7, concepts="cat", threshold={"": 0.4, "dog": 0.9}))
     settings = camera.settings
-    assert (camera.name, settings.pad, settings.gap, settings.concepts) == ("porch", 1.5, 7, ["person", "dog"])
-    assert settings.thresholds == {"": 0.4, "dog": 0.6} and camera.ignored == (Region(0, 0, 1, 0.1),)
+    assert (camera.name, settings.pad, settings.gap, settings.concepts) == ("porch", 1.5, 7, ("person", "dog"))
+    assert settings.threshold == {"": 0.4, "dog": 0.6} and camera.ignored == (Region(0, 0, 1, 0.1),)
     assert settings.model == [str(tmp_path / "models" / "yard.model")]
 
 

@@ -145,12 +145,55 @@ def test_each_frame_is_answered_at_the_stated_lag(base_clip, general):
         (lambda a: [a.push_frame(np.zeros((9, 9), np.uint8), time) for time in (1, 0)], "in order"),
         (lambda a: a.push_frame(np.zeros((9, 9), np.uint8), float("nan")), "seconds from the start"),
         (lambda a: a.push_sound(np.zeros(9)), "sample_rate"),
+        (lambda a: a.push_frame(None, 0), "NumPy array, not NoneType"),
+        (lambda a: a.push_frame(np.zeros((9, 9), np.uint8), None), "seconds from the start"),
+        (lambda a: a.push_frame(np.zeros((9, 9, 3), np.uint8), 0, order="yuv"), "'rgb' or 'bgr'"),
+        (lambda a: streamer.Annotator(sample_rate=0), "sample_rate is in Hz"),
+        (lambda a: streamer.Annotator(sample_rate="high"), "sample_rate is in Hz"),
+        (lambda a: streamer.Annotator(treshold=0.5), "did you mean 'threshold'"),
+        (lambda a: streamer.annotate("x.mp4", concept="dog"), "did you mean 'concepts'"),
+        (lambda a: streamer.evaluate("x.csv", pads=1), "did you mean 'pad'"),
+        (lambda a: streamer.train("x.csv", view="text"), "did you mean 'views'"),
+        (lambda a: streamer.annotate(None), "a source is"),
+        (lambda a: streamer.annotate("x.mp4", threshold="high"), "threshold must be"),
+        (lambda a: streamer.annotate("x.mp4", concepts=3), "concepts must be"),
+        (lambda a: streamer.annotate("x.mp4", model=3), "model must be"),
+        (lambda a: streamer.annotate("x.mp4", pad=float("nan")), "pad must be"),
+        (lambda a: streamer.annotate("x.mp4", jobs=0), "jobs must be"),
         (lambda a: [a.close(), a.close()], "closed"),
     ],
 )
 def test_misuse_of_an_annotator_names_the_cause(misuse, message):
     with pytest.raises(streamer.UsageError, match=message):
         misuse(streamer.Annotator(model=beep_model()))
+
+
+def test_settings_are_taken_as_they_are_meant(base_clip):
+    loose = {"threshold": "0.5", "concepts": None, "pad": np.float32(1), "gap": "1,5", "duration": None}
+    header = next(streamer.annotate(base_clip, model=beep_model(), **loose))
+    assert header["settings"] == {"pad": 1, "gap": 1.5, "thresholds": {"beep": 0.5}}
+    streamer.Annotator(model=beep_model()).push_frame(np.zeros((9, 9, 3), np.uint8), 0, order="BGR")
+
+
+def heard(samples):
+    annotator = streamer.Annotator(model=beep_model(), sample_rate=16_000.0, pictures=False)
+    for chunk in np.split(samples, 30):
+        annotator.push_sound(chunk)
+    return annotator.close().records[-1]["sound_level"]
+
+
+TONE = 0.5 * np.sin(np.arange(48_000))
+
+
+@pytest.mark.parametrize(("kind", "scale"), [("f4", 1), ("i2", 2**15), ("i4", 2**31), ("i8", 2**63)])
+def test_samples_of_any_type_are_heard_at_their_level(kind, scale):
+    assert heard((TONE * float(scale)).astype(kind)) == pytest.approx(-9, abs=0.1)
+
+
+@pytest.mark.parametrize("kind", ["f4", "f8", "i4", "i8"])
+def test_16_bit_samples_in_a_wider_type_are_refused(kind):
+    with pytest.raises(streamer.UsageError, match="push int16"):
+        heard((TONE * 32767).astype(kind))
 
 
 @pytest.mark.parametrize(

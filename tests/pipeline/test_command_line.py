@@ -11,10 +11,10 @@ import sys
 import pytest
 
 from streamer.cli.annotate import FORMATS as OFFERED
-from streamer.cli.options import thresholds
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
+from streamer.settings import Settings
 from tests.support import STREAMER, cli, concepts_in, ffmpeg, of_type, parse_log, photo
 
 
@@ -84,7 +84,13 @@ def test_a_wrong_command_gets_advice(word, advice):
 
 
 def test_thresholds_take_lists_and_decimal_commas():
-    assert thresholds(["0,6", "dog = 0,75, car=0.2;cat=1"]) == {"": 0.6, "dog": 0.75, "car": 0.2, "cat": 1}
+    settings = Settings(threshold=["0,6", "dog = 0,75, car=0.2;cat=1"])
+    assert settings.threshold == {
+        "": 0.6,
+        "dog": 0.75,
+        "car": 0.2,
+        "cat": 1,
+    }
 
 
 def test_every_format_is_offered():

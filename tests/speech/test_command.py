@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,17 @@ def test_subtitles_beside_and_inside_the_video_give_the_same_event(film):
     packed = ffmpeg(["-i", film, "-i", film.with_suffix(".en.srt"), "-c:s", "mov_text"], film.with_name("packed.mp4"))
     for path in (film, packed):
         assert spans_in(annotate(path, "--keywords", "horse,zebra")) == {"horse": [(5, 9)]}
+
+
+def test_a_file_without_subtitles_keeps_its_other_concepts(base_clip, general, tmp_path):
+    for name in ("plain.mp4", "subtitled.mp4"):
+        shutil.copy(base_clip, tmp_path / name)
+    (tmp_path / "subtitled.srt").write_text(CUES.format("horses"))
+    result = cli("annotate", ".", "--keywords", "horse", cwd=tmp_path)
+    found = {(event["source"], event["concept"]) for event in of_type(parse_log(result.stdout), "end")}
+    assert {("plain.mp4", "flower"), ("subtitled.mp4", "flower"), ("subtitled.mp4", "horse")} <= found
+    assert result.returncode == 0 and result.stderr.count("plain.mp4: --keywords needs words") == 1
+    assert cli("annotate", "plain.mp4", "--keywords", "horse", "--concepts", "horse", cwd=tmp_path).returncode == 1
 
 
 def test_an_export_beside_the_video_is_not_taken_for_its_subtitles(film):

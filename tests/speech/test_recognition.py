@@ -1,5 +1,7 @@
 import dataclasses
 import hashlib
+import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -54,6 +56,16 @@ def test_words_keep_their_times_across_silence_and_gaps(speech, said, gain):
         (type(item), getattr(item, "start", None)) for item in timeline
     ]
     assert [item.start for item in items if isinstance(item, Second) and item.phrases] == [2, 3, 11, 101, 102]
+
+
+def test_a_model_opens_where_vosk_takes_only_ascii_paths(korean, said, tmp_path, monkeypatch):
+    import vosk
+
+    opening = vosk.Model.__init__
+    monkeypatch.setattr(vosk.Model, "__init__", lambda model, path: opening(model, path.encode("ascii").decode()))
+    folder = shutil.copytree(model_folder(korean, offline=True), tmp_path / "Jörg", copy_function=os.symlink)
+    items = Speech(folder, keywords=[CAR])(iter(seconds_of(laid_out(5, {1.7: said[CAR]}))))
+    assert [word for word, _ in words_in(items)] == [CAR]
 
 
 def test_ordinary_talk_is_not_forced_onto_the_keywords(speech):

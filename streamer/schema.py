@@ -1,0 +1,108 @@
+"""How a group of settings is declared once, for Python, the command line and the cameras file.
+
+A group is a dataclass. Each field's annotation says which values it takes, and `setting` says what it is for.
+"""
+
+import dataclasses
+import functools
+import os
+import re
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, NamedTuple, Self
+
+import msgspec
+
+from streamer.errors import UsageError, unknown
+
+
+class Form(NamedTuple):
+    """Goes with a type in an annotation: how its values are described, and brought into shape before the check."""
+
+    expected: str
+    prepare: Callable[[Any], Any] = lambda value: value
+
+
+def setting(default: Any, help: str, metavar: str | None = None, *, per_camera: bool = False) -> Any:
+    metadata = {"help": help, "metavar": metavar, "per_camera": per_camera}
+    return dataclasses.field(default_factory=lambda: default, metadata=metadata)
+
+
+class Schema:
+    """Base of a frozen dataclass whose fields are checked and converted. None stands for a field's default."""
+
+    def __post_init__(self) -> None:
+        for name in self.fields():
+            object.__setattr__(self, name, self.convert(name, getattr(self, name)))
+
+    @classmethod
+    def fields(cls) -> dict[str, dataclasses.Field[Any]]:
+        return {field.name: field for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
+
+    @classmethod
+    def default(cls, name: str) -> Any:
+        return cls.fields()[name].default_factory()  # type: ignore[operator]
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Like the constructor, but an unknown name is a UsageError too."""
+        for name in values.keys() - cls.fields().keys():
+            raise UsageError(unknown("setting", name, cls.fields()))
+        return cls(**values)
+
+    @classmethod
+    def convert(cls, name: str, value: Any) -> Any:
+        if value is None and (value := cls.default(name)) is None:
+            return None
+        annotation = _annotations(cls)[name]
+        form = form_of(annotation)
+        try:
+            return msgspec.convert(form.prepare(_plain(value)), annotation, strict=False)
+        except (TypeError, ValueError, OverflowError):  # msgspec's error is a ValueError
+            raise UsageError(f"{name} must be {form.expected}, not {value!r:.80}") from None
+
+
+_annotations: Callable[[Any], dict[str, Any]] = functools.cache(
+    functools.partial(typing.get_type_hints, include_extras=True)
+)
+
+
+def form_of(annotation: Any) -> Form:
+    """Of an annotated type, or of one that may also be None."""
+    arguments = typing.get_args(annotation)
+    return next((one for one in arguments if isinstance(one, Form)), None) or form_of(arguments[0])
+
+
+def _plain(value: Any) -> Any:
+    """Paths as text, and NumPy's values as Python's."""
+    return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "tolist", lambda: value)()
+
+
+def names(listed: str | Iterable[str]) -> list[str]:
+    """The names in "dog, car" or in ["dog", "car"]."""
+    joined = listed if isinstance(listed, str) else ",".join(listed)
+    return [name.strip() for name in joined.replace(";", ",").split(",") if name.strip()]
+
+
+def number(value: Any) -> float:
+    """Also from text, with a decimal point or comma."""
+    if isinstance(value, bool):
+        raise TypeError
+    return float(value.replace(",", ".") if isinstance(value, str) else value)
+
+
+def _text(value: Any) -> Any:
+    if re.search("[\0-\x1f]", value):
+        raise ValueError
+    return value or None
+
+
+def choice(*choices: str) -> Form:
+    return Form(" or ".join(map(repr, choices)), lambda value: choices[choices.index(str(value).strip().lower())])
+
+
+Flag = Annotated[bool, Form("true or false")]
+Text = Annotated[str | None, Form("some text (in a cameras file, in 'single' quotes if it holds a backslash)", _text)]
+Names = Annotated[tuple[str, ...], Form('a list of names, such as ["person", "dog"]', names)]
+Count = Annotated[int, msgspec.Meta(ge=1), Form("a whole number from 1 up")]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e300), Form("a number of seconds, zero or more", number)]
