@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamer.cli.delivery import check_writable
+from streamer.cli.delivery import force_option
 from streamer.cli.options import settings_options, take_settings
 from streamer.errors import StreamerError, UsageError
+from streamer.files import check_output
+from streamer.outputs.delivery import check_writable
 
 if TYPE_CHECKING:
     from streamer.outputs.report.recording import Recording
@@ -29,12 +31,15 @@ log = logging.getLogger(__name__)
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: NAME.report.html]")
 @click.option("--scores", type=click.Path(dir_okay=False, path_type=Path), help="Curves for logs, from annotate.")
 @click.option("--link", is_flag=True, help="Link to a small video too, and hold no copy of it.")
+@force_option
 @settings_options
-def command(sources: tuple[str, ...], output: Path | None, scores: Path | None, link: bool, **options: Any) -> None:
+def command(
+    sources: tuple[str, ...], output: Path | None, scores: Path | None, link: bool, force: bool, **options: Any
+) -> None:
     """Make a page that shows the events of files or of their logs, and lets you correct them."""
     from streamer.live.locations import is_stream
     from streamer.outputs.report.logs import add_scores, logs_at
-    from streamer.outputs.report.report import write_report
+    from streamer.outputs.report.report import REPORT, write_report
 
     if any(map(is_stream, sources)):
         raise UsageError("a report is made from files or logs; to watch a stream, use `streamer serve`")
@@ -49,6 +54,7 @@ def command(sources: tuple[str, ...], output: Path | None, scores: Path | None, 
     output = output or Path(f"{Path(sources[0]).resolve().stem.strip('*?') or 'streamer'}.report.html")
     if output.suffix.lower() not in (".html", ".htm") or output.resolve() in (Path(s).resolve() for s in sources):
         raise UsageError(f"-o {output}: name a page that ends in .html, and is none of the sources")
+    check_output(output, REPORT, force=force, inputs=[*logs, *([scores] if scores else [])])
     check_writable(output.parent)
 
     recordings = list(_read(logs))

@@ -1,6 +1,5 @@
 """streamer serve"""
 
-import contextlib
 import logging
 import sys
 from pathlib import Path
@@ -45,10 +44,11 @@ def command(
 ) -> None:
     """Annotate cameras or files, and show them on a live page from which you can teach."""
     import_extra("aiohttp", "web")
-    from streamer.cli.destinations import complain, inputs_of, open_log, refuse_overwriting
     from streamer.media.second import Needs
+    from streamer.outputs.destinations import Destinations
     from streamer.outputs.web.footage import REPLAY_SECONDS
     from streamer.outputs.web.guard import Guard
+    from streamer.outputs.web.labels_file import LABELS
     from streamer.outputs.web.monitor import Monitor
     from streamer.outputs.web.server import serving
     from streamer.outputs.web.teacher import Teacher
@@ -57,29 +57,18 @@ def command(
     guard = Guard(host, token)
     delivery = take_delivery(options)
     run = Run(sources, take_settings(options, scores=True), transport=transport)
-    refuse_overwriting([labels, output], inputs_of(run, sources))
+    outputs = Destinations(run, sources, delivery, output=str(output) if output else None, rotate=rotate, archive=False)
+    outputs.claim(labels, LABELS)
     for plan in run.plans.values():
         plan.needs |= Needs(picture=True, sound=True)  # the page shows both, whatever the model looks at
 
-    with stop_on_signals() as stop, contextlib.ExitStack() as stack:
-        names = [Path(file.name) for file in run.files]
-        stack.enter_context(delivery.open(files=names, live=bool(run.plans), stop=stop))
-        streams = {name: delivery.recent(name, REPLAY_SECONDS) for name in run.plans}
-        monitor = Monitor({file.name: file.path for file in run.files}, streams)
-        address = stack.enter_context(serving(monitor, Teacher(labels, monitor.stations), guard, host, port))
+    streams = {name: delivery.recent(name, REPLAY_SECONDS) for name in run.plans}
+    monitor = Monitor({file.name: file.path for file in run.files}, streams)
+    teacher = Teacher(labels, monitor.stations)
+    with stop_on_signals() as stop, serving(monitor, teacher, guard, host, port) as address:
         log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" if token else "")
-
-        failed = analysed = False
-        records = run.records(stop=stop, observers=[monitor.observe], taps=delivery.taps)
-        logging_to = open_log(run, output, None, stop, rotate) if output or rotate else contextlib.nullcontext()
-        with logging_to as sink, contextlib.closing(records):
-            for record in map(delivery.send, records):
-                failed |= complain(record)
-                analysed |= record["type"] == "scores"
-                monitor.write(record)
-                if sink:
-                    sink.write(record)
+        done = outputs.write(stop, sinks=[monitor], observers=[monitor.observe])
         # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
-        while analysed and not stop.wait(1):
+        while monitor.has_scores and not stop.wait(1):
             pass
-    sys.exit(int(failed or delivery.failed))
+    sys.exit(int(not done))

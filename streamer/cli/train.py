@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from streamer.cli.columns import columns, percent
+from streamer.cli.delivery import force_option
 from streamer.cli.options import jobs_option
 
 
@@ -24,6 +25,7 @@ from streamer.cli.options import jobs_option
 @click.option("--offline", is_flag=True, help="Never download a network.")
 @click.option("--cluster", metavar="ADDRESS", help="Extract features on this Dask scheduler's workers.")
 @jobs_option
+@force_option
 def command(labels: Path, output: str, **options: Any) -> None:
     """Learn concepts from LABELS: a CSV file, a folder with a subfolder per concept, or Label Studio's export."""
     from streamer.learn.training import train

@@ -3,12 +3,15 @@
 import difflib
 import logging
 import os
+import re
+import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from streamer.errors import UsageError, unknown
+from streamer.files import OutputKind, check_output
 from streamer.learn.correcting import correct
 from streamer.learn.labels import Labels, Row, concepts_of, rows_of
 from streamer.learn.music import detector_of
@@ -16,7 +19,6 @@ from streamer.learn.reading import open_reader
 from streamer.learn.recipe import Recipe
 from streamer.learn.table import LabelsError
 from streamer.learn.teaching import teach
-from streamer.media.paths import MEDIA_SUFFIXES
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED, load_model, save_model
 from streamer.model.model import Model
@@ -27,7 +29,6 @@ from streamer.views.base import View
 log = logging.getLogger(__name__)
 
 MAX_CONCEPTS = 1000
-NOT_MODELS = MEDIA_SUFFIXES | {".csv", ".tsv", ".srt", ".vtt"}
 
 
 def train(
@@ -39,12 +40,14 @@ def train(
     offline: bool = False,
     cluster: str | None = None,
     jobs: int | None = None,
+    force: bool = False,
     **options: Any,
 ) -> Model:
     """Learn the concepts in `labels`, and write the model to `output` if that is given.
 
     `options` are the fields of `Recipe`. The model's `about["concepts"]` says how well each concept was learnt.
     With `base`, that model's concepts are kept, and those that the labels name are corrected.
+    Only with `force` does `output` replace a file that is not a model.
     """
     for name in options.keys() - Recipe.__dataclass_fields__.keys():
         raise UsageError(unknown("setting", name, Recipe.__dataclass_fields__))
@@ -52,7 +55,7 @@ def train(
     rows = rows_of(labels)
     if output is not None:
         _check_output(
-            Path(output), [row.path for row in rows] + ([Path(labels)] if isinstance(labels, str | Path) else [])
+            Path(output), [row.path for row in rows] + ([Path(labels)] if isinstance(labels, str | Path) else []), force
         )
     model = Model("", {}, {}) if base is None else base if isinstance(base, Model) else load_model(base)
     teaching = [row for row in rows if row.split != "test"]
@@ -77,16 +80,24 @@ def train(
     return model
 
 
-def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+def _check_output(output: Path, inputs: Sequence[Path], force: bool) -> None:
     if output.is_dir():
         raise UsageError(f"{output} is a folder; name the model's file, as in {output / 'mine.model'}")
-    if output.exists() and (output.suffix.lower() in NOT_MODELS or any(map(output.samefile, inputs))):
-        raise UsageError(f"{output} is not a model, and would be overwritten; choose another name")
     if output.exists() and output.resolve().parent == SHIPPED.resolve():
         raise UsageError(f"{output} is one of streamer's own models; choose another name")
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise UsageError(f"{output}: cannot write in {folder}")
+    check_output(output, OutputKind("a model", _is_model), force=force, inputs=inputs)
+
+
+def _is_model(path: Path) -> bool:
+    """Without loading it, which needs the classes of its views."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("model.json") as description:
+            return bool(re.match(rb'\{\s*"format": \d+,\s*"model":', description.read(64)))
+    except Exception:  # a damaged or foreign archive can fail in many ways
+        return False
 
 
 def _check_concepts(rows: Sequence[Row], new: Sequence[str], named: set[str], base: Model) -> None:

@@ -41,7 +41,7 @@ class Excerpt:
 
     def save(self, path: Path) -> None:
         """Write an MP4 whose time 0 is `start`. Raises StreamerError."""
-        clip = Clip(path, self.tracks, self.start, self.end, lead_in=self.lead_in)
+        clip = Clip(path, self.tracks, self.start, self.end, lead_in=self.lead_in, mark="excerpt")
         try:
             for chunk in self.chunks:
                 clip.take(chunk)
@@ -111,8 +111,8 @@ class Recent:
         kept = [chunk for chunk in chunks if min(lead_in, start - SOUND_LEAD) <= chunk.time < end + 1]
         return Excerpt(start, end, lead_in, tracks, kept) if start < end else None
 
-    def begin_clip(self, path: Path, start: float) -> None:
-        self._jobs.put(partial(self._begin_clip, path, start))
+    def begin_clip(self, path: Path, start: float, mark: str) -> None:
+        self._jobs.put(partial(self._begin_clip, path, start, mark))
 
     def end_clip(self, path: Path, end: float, saved: Callable[[Path], None]) -> None:
         """Finish a clip, and then call `saved`. A failure is logged."""
@@ -162,12 +162,12 @@ class Recent:
                 self._complain(str(error))
                 self._clips.pop(path).discard()
 
-    def _begin_clip(self, path: Path, start: float) -> None:
+    def _begin_clip(self, path: Path, start: float, mark: str) -> None:
         if (found := self.cut(start, math.inf)) is None:
             raise StreamerError(f"{path}: not written, as nothing was recorded at that time")
         # Sound need not wait for a connection's first key frame.
         start = start if any(track.kind == "audio" for track in found.tracks) else found.start
-        self._clips[path] = Clip(path, found.tracks, start, math.inf, lead_in=found.lead_in)
+        self._clips[path] = Clip(path, found.tracks, start, math.inf, lead_in=found.lead_in, mark=mark)
 
     def _end_clip(self, path: Path, end: float, saved: Callable[[Path], None]) -> None:
         if clip := self._clips.pop(path, None):

@@ -1,79 +1,214 @@
 """A folder with one log per file, which mirrors the files' tree and remembers which are done."""
 
 import contextlib
-import hashlib
+import io
+import itertools
 import json
+import logging
+import os
+import re
+import threading
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from streamer.events.records import Record
-from streamer.files import open_text, replacing
+from streamer.files import SAMPLE_BYTES, has_content, head_of, locked, may_replace, open_text, replacing, tail_of
+from streamer.outputs.delivery import Delivery
 from streamer.outputs.formats import FORMATS
-from streamer.outputs.scores import ScoresCsv
+from streamer.outputs.ledger import DONE, Ledger, Origin, digest, sample_of
+from streamer.outputs.log import records_in
+from streamer.outputs.scores import SCORES, ScoresCsv
 from streamer.plan import Plan
+from streamer.run import Run
 from streamer.sources import FileInput
 
-LEDGER = ".streamer-done"
+log = logging.getLogger(__name__)
+
 SCORES_SUFFIX = ".scores.csv"
+RELEASE_WITHOUT_ORIGINS = "0.1.0"
+LOCK_WAIT = 60.0
+
+
+def archived(
+    run: Run, folder: Path, form: str, scores: Path | None, delivery: Delivery, stop: threading.Event
+) -> Generator[Record, None, None]:
+    """Give the records of the files that are not done yet, and save each file's once they have been delivered."""
+    from streamer.batch import annotate_files
+
+    archive = Archive(folder, form, run.plan, scores=scores is not None, clips=delivery.clips, force=delivery.force)
+    due = [file for file in run.files if not archive.is_done(file) or delivery.overlay]
+    if len(due) < len(run.files):
+        log.info("%d of %d files are done already", len(run.files) - len(due), len(run.files))
+    with contextlib.closing(annotate_files(due, run.plan, cluster=run.cluster, stop=stop, in_order=False)) as done:
+        for file, records in done:
+            yield from records
+            clipped = delivery.wait_for_clips(file.name)
+            if not stop.is_set():
+                archive.save(file, records, clipped=clipped)
+    if scores and not stop.is_set():
+        archive.gather_scores(run.files, scores)
 
 
 class Archive:
-    """A file is done if its log is there and was made, whole, from the same file, models, settings and release."""
+    """A file is done if its log is there and was made, whole, from the same file, models, settings and release.
 
-    def __init__(self, folder: Path, form: str, plan: Plan, *, scores: bool) -> None:
-        self._folder, self._format, self._plan, self._scores = folder, FORMATS[form], plan, scores
+    Files of the same name take turns at the stems `NAME`, `NAME.2`..., to which each output adds its ending.
+    """
+
+    def __init__(
+        self, folder: Path, form: str, plan: Plan, *, scores: bool, clips: Path | None = None, force: bool = False
+    ) -> None:
+        self._folder, self._format, self._plan, self._force = folder, FORMATS[form], plan, force
+        self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if scores else {})
         self._recipe = json.dumps([plan.header() | {"run": None}, scores, version("streamer-annotator")])
-        self._fingerprints: dict[FileInput, str] = {}
-        self._done: dict[str, str] = {}
+        self._seen: dict[FileInput, tuple[str, Origin]] = {}
         folder.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileNotFoundError):
-            for line in (folder / LEDGER).read_text("ascii", "replace").splitlines():
-                log, _, fingerprint = line.partition(" ")
-                self._done[log] = fingerprint
-
-    def log_of(self, file: FileInput, suffix: str | None = None) -> Path:
-        return self._folder / f"{file.relative}{suffix or self._format.suffix}"
+        self._clips = self._place(clips) if clips else None
+        self._ledger = Ledger(folder)
 
     def is_done(self, file: FileInput) -> bool:
         # Taken before the file is read, so that one that is still being recorded is read again next time.
-        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in self._plan.files_behind(file.path)]
-        self._fingerprints[file] = _digest(f"{self._recipe} {file.path} {stamps}")
-        outputs = [self.log_of(file), *[self.log_of(file, SCORES_SUFFIX)] * self._scores]
-        return self._done.get(self._key(file)) == self._fingerprints[file] and all(map(Path.is_file, outputs))
+        size = file.path.stat().st_size if os.path.isfile(file.path) else 0
+        fingerprint = self._fingerprint(file, self._recipe)
+        self._seen[file] = fingerprint, Origin(self._place(file.path), size, sample_of(file.path, size))
+        stem = self._own_stem(file)
+        if stem is None or self._ledger.fingerprint(self._log(stem)) != fingerprint:
+            return False
+        origin = self._ledger.origin(self._log(stem))
+        has_clips = not self._clips or origin is None or origin.clips == self._clips
+        return has_clips and all(self._is_whole(stem, suffix) for suffix in self._kinds)
 
-    def save(self, file: FileInput, records: list[Record]) -> None:
-        """Write a file's log, all at once. The log of a file that can no longer be read is kept."""
-        if records[0]["type"] == "error" and self.log_of(file).exists():
-            return
-        self._note(file, "")
-        sinks = {self.log_of(file): self._format.sink}
-        if self._scores:
-            sinks[self.log_of(file, SCORES_SUFFIX)] = lambda stream: ScoresCsv(stream, list(self._plan.concepts))
-        for path, make in sinks.items():
-            with replacing(path) as partial, open_text(partial) as stream, make(stream) as sink:
-                for record in records:
-                    sink.write(record)
-        if records[-1].get("complete"):
-            self._note(file, self._fingerprints[file])
+    def save(self, file: FileInput, records: list[Record], *, clipped: bool = False) -> None:
+        """Write a file's log, all at once. A log that says more, or is of another recording, is kept."""
+        fingerprint, origin = self._seen[file]
+        unread, complete = records[0]["type"] == "error", bool(records[-1].get("complete"))
+        with locked(self._folder / DONE, wait=LOCK_WAIT):
+            self._ledger.refresh()
+            own = self._own_stem(file)
+            stem = own or self._stem_at_its_place(file) or self._free_stem(file)
+            if self._is_whole(stem, self._format.suffix):
+                if unread or (own and not complete and self._ledger.fingerprint(self._log(stem))):
+                    log.warning("%s is left as it was, since its file was not read to the end", self._path(stem))
+                    return
+                if not own:
+                    self._move(stem, self._free_stem(file))
+            elif not own and stem != str(file.relative):
+                log.info("%s: its log is %s, since another file has the usual name", file.name, self._path(stem))
+            origin = replace(origin, size=0, sample=sample_of(file.path, 0)) if unread else origin
+            self._ledger.note(self._log(stem), "", origin)
+            written = {suffix: self._write(stem, suffix, records) for suffix in self._kinds}
+            origin = replace(origin, written=written, clips=self._clips if clipped else None)
+            self._ledger.note(self._log(stem), fingerprint if complete else "", origin)
 
     def gather_scores(self, files: list[FileInput], path: Path) -> None:
         """Join the scores of `files`, whenever they were made, in one table."""
-        with replacing(path) as partial, partial.open("wb") as table:
-            for file in filter(lambda file: self.log_of(file, SCORES_SUFFIX).is_file(), files):
-                with self.log_of(file, SCORES_SUFFIX).open("rb") as rows:
-                    header = rows.readline()
-                    table.writelines([] if table.tell() else [header])
-                    table.writelines(rows)
+        stems = filter(None, (self._own_stem(file) or self._stem_at_its_place(file) for file in files))
+        tables = [self._path(stem, SCORES_SUFFIX) for stem in stems if self._is_whole(stem, SCORES_SUFFIX)]
+        ScoresCsv(empty := io.StringIO(), list(self._plan.concepts))
+        header = empty.getvalue().encode(errors="backslashreplace")
+        # A file that failed keeps its scores, which may be of other concepts.
+        tables = [table for table in tables if head_of(table).startswith(header[:SAMPLE_BYTES])]
+        if has_content(path) and all(table.stat().st_size == len(header) for table in tables):
+            log.warning("%s is left as it was, since no file was scored", path)
+            return
+        with replacing(path) as partial, partial.open("wb") as joined:
+            joined.write(header)
+            joined.writelines(table.read_bytes()[len(header) :] for table in tables)
 
-    def _key(self, file: FileInput) -> str:
-        return _digest(f"{file.relative}{self._format.suffix}")
+    def _write(self, stem: str, suffix: str, records: list[Record]) -> int:
+        path, concepts = self._path(stem, suffix), list(self._plan.concepts)
+        with (
+            replacing(path) as partial,
+            open_text(partial) as stream,
+            ScoresCsv(stream, concepts) if suffix == SCORES_SUFFIX else self._format.sink(stream) as sink,
+        ):
+            for record in records:
+                sink.write(record)
+        return path.stat().st_size
 
-    def _note(self, file: FileInput, fingerprint: str) -> None:
-        if self._done.get(self._key(file), "") != fingerprint:
-            self._done[self._key(file)] = fingerprint
-            with (self._folder / LEDGER).open("a") as ledger:
-                ledger.write(f"\n{self._key(file)} {fingerprint}")
+    def _move(self, stem: str, to: str) -> None:
+        log.info("%s is of another recording than is there now, and is kept as %s", self._path(stem), self._path(to))
+        self._ledger.note(
+            self._log(to), self._ledger.fingerprint(self._log(stem)), self._ledger.origin(self._log(stem))
+        )
+        self._path(stem).replace(self._path(to))
+        scores, moved = self._path(stem, SCORES_SUFFIX), self._path(to, SCORES_SUFFIX)
+        if scores.is_file() and SCORES.recognises(scores) and not has_content(moved):
+            scores.replace(moved)
+
+    def _own_stem(self, file: FileInput) -> str | None:
+        """That of the log of this very recording."""
+        return next((stem for stem in self._writable_stems(file) if self._describes(stem, file)), None)
+
+    def _stem_at_its_place(self, file: FileInput) -> str | None:
+        """That of the log of what was at the file's path before: another card in the same reader, or an older edit."""
+        for stem in self._writable_stems(file):
+            if origin := self._ledger.origin(self._log(stem)):
+                if origin.place == self._seen[file][1].place:
+                    return stem
+            elif self._header(stem).get("source", file.name) == file.name:
+                return stem
+        return None
+
+    def _free_stem(self, file: FileInput) -> str:
+        return next(stem for stem in _stems(file) if not has_content(self._path(stem)) and self._may_write(stem))
+
+    def _writable_stems(self, file: FileInput) -> Iterator[str]:
+        def in_use(stem: str) -> bool:
+            noted = self._ledger.origin(self._log(stem))
+            return bool(noted) or any(self._path(stem, suffix).exists() for suffix in self._kinds)
+
+        return filter(self._may_write, itertools.takewhile(in_use, _stems(file)))
+
+    def _describes(self, stem: str, file: FileInput) -> bool:
+        fingerprint, (now, seen) = self._ledger.fingerprint(self._log(stem)), self._seen[file]
+        if origin := self._ledger.origin(self._log(stem)):
+            if origin.place == seen.place:  # it may have grown
+                return origin.sample == (seen.sample if seen.size == origin.size else sample_of(file.path, origin.size))
+            moved = not os.path.exists(self._folder.resolve() / origin.place)
+            return moved and seen.size > 0 and (origin.size, origin.sample) == (seen.size, seen.sample)
+        if fingerprint == now:
+            return True
+        # The log's own header tells what the fingerprint would have been, had it been made from this file.
+        recipe = {key: self._header(stem).get(key) for key in ("schema", "run", "models", "settings")} | {"run": None}
+        recipes = (json.dumps([recipe, scores, RELEASE_WITHOUT_ORIGINS]) for scores in (False, True))
+        return any(fingerprint == self._fingerprint(file, one) for one in recipes)
+
+    def _may_write(self, stem: str) -> bool:
+        def is_stub(path: Path) -> bool:
+            """Too little may be left of a cut log to recognise it by."""
+            return bool(self._ledger.fingerprint(self._log(stem))) and b"\n" not in head_of(path)[2:]
+
+        outputs = ((self._path(stem, suffix), kind) for suffix, kind in self._kinds.items())
+        return all(may_replace(path, kind, force=self._force) or is_stub(path) for path, kind in outputs)
+
+    def _is_whole(self, stem: str, suffix: str) -> bool:
+        path, origin = self._path(stem, suffix), self._ledger.origin(self._log(stem))
+        if not has_content(path) or path.stat().st_size < (origin.written.get(suffix, 0) if origin else 0):
+            return False
+        ending = r"\n" if suffix == SCORES_SUFFIX else self._format.ending
+        return self._kinds[suffix].recognises(path) and bool(re.search(rf"{ending}\Z".encode(), tail_of(path, 8192)))
+
+    def _fingerprint(self, file: FileInput, recipe: str) -> str:
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in self._plan.files_behind(file.path)]
+        return digest(f"{recipe} {file.path} {stamps}")
+
+    def _header(self, stem: str) -> Record:
+        return next(records_in(self._path(stem), "source"), {}) if self._path(stem).is_file() else {}
+
+    def _place(self, path: Path) -> str:
+        path, folder = Path(os.path.realpath(path)), self._folder.resolve()
+        return os.path.relpath(path, folder) if path.drive == folder.drive else str(path)
+
+    def _log(self, stem: str) -> str:
+        return stem + self._format.suffix
+
+    def _path(self, stem: str, suffix: str | None = None) -> Path:
+        return self._folder / (stem + (suffix or self._format.suffix))
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(ascii(text).encode()).hexdigest()[:32]
+def _stems(file: FileInput) -> Iterator[str]:
+    yield str(file.relative)
+    yield from (f"{file.relative}.{number}" for number in itertools.count(2))

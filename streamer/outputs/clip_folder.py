@@ -11,15 +11,26 @@ from collections import deque
 from pathlib import Path
 
 from streamer.events.records import Record
+from streamer.files import OutputKind, may_replace, numbered
+from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
 from streamer.outputs.naming import digest, safe_name, shortened
 
 log = logging.getLogger(__name__)
 
 MOST_RESERVED = 1 << 30
-# A live clip is known by the id of its run, so nothing that a user put here or renamed is ever deleted.
-LIVE_CLIP = re.compile(r".+_\d{8}T\d{6}Z_.+_[0-9A-Z]{26}-\d+(-part\d+)?\.mp4")
 ABANDONED_AFTER = 24 * 3600
+
+
+def live_mark(path: Path) -> str:
+    """A live clip records its own name, so the cap knows one that was renamed, copied or edited for the user's."""
+    return f"live clip {digest(path.name)}"
+
+
+def _is_live_clip(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return path.is_file() and mark_of(path) == live_mark(path)
+    return False
 
 
 class ClipFolder:
@@ -28,22 +39,24 @@ class ClipFolder:
     def __init__(self, path: Path, cap: int | None) -> None:
         self.path, self.cap = path, cap
         path.mkdir(parents=True, exist_ok=True)
-        for partial in path.glob(".partial-*.mp4"):  # what a killed run was writing
+        for partial in path.glob(f".partial-{'[0-9a-f]' * 12}.mp4"):  # what a killed run was writing
             with contextlib.suppress(OSError):
                 if partial.stat().st_mtime < time.time() - ABANDONED_AFTER:
                     partial.unlink()
-        found = [(file.stat(), file) for file in path.iterdir() if LIVE_CLIP.fullmatch(file.name)] if cap else []
+        found = [(file.stat(), file) for file in path.glob("*.mp4") if _is_live_clip(file)] if cap else []
         self._saved = deque((file, stat.st_size) for stat, file in sorted(found, key=lambda pair: pair[0].st_mtime_ns))
         self._used = sum(size for _, size in self._saved)
         self._lock = threading.Lock()
 
-    def file_clip(self, event: Record) -> Path:
-        """The same name in every run, and another for a file of the same name in another folder."""
+    def file_clip(self, event: Record, mark: str, *, force: bool = False) -> Path:
+        """The same name in every run, and another if that is taken by anything but a clip of the same recording."""
         source = Path(event["source"])
         minutes, seconds = divmod(int(event["start"]), 60)
         origin = f"{shortened(slug(source.stem))}-{digest(os.path.realpath(source))}".lstrip("-")
         start = f"{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
-        return self.path / f"{origin}_{start}_{safe_name(event['concept'])}.mp4"
+        kind = OutputKind("a clip", lambda path: mark_of(path) == mark or resembles_unmarked_clip(path))
+        names = numbered(self.path / f"{origin}_{start}_{safe_name(event['concept'])}.mp4")
+        return next(path for path in names if may_replace(path, kind, force=force))
 
     def live_clip(self, event: Record, run: str, part: int) -> Path:
         began = event.get("start_utc") or time.strftime("%Y%m%dT%H%M%S", time.gmtime())
@@ -82,6 +95,7 @@ class ClipFolder:
                 oldest, size = self._saved.popleft()
                 self._used -= size
                 try:
-                    oldest.unlink(missing_ok=True)
+                    if _is_live_clip(oldest):
+                        oldest.unlink(missing_ok=True)
                 except OSError as error:
                     log.warning("%s: cannot be deleted to make room: %s", oldest, error.strerror)

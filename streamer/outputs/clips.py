@@ -1,6 +1,7 @@
 """A clip per event."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from streamer.errors import StreamerError
 from streamer.events.records import Record
 from streamer.media.recent import Recent
 from streamer.media.writing.files import cut_clips
-from streamer.outputs.clip_folder import ClipFolder
+from streamer.outputs.clip_folder import ClipFolder, live_mark
 from streamer.outputs.events import SourceEvents
+from streamer.outputs.ledger import sample_of
 from streamer.outputs.progress import second_pass
 from streamer.outputs.sink import Sink
 
@@ -22,13 +24,19 @@ PART_SECONDS = 600.0
 SMALLEST_PARTS_IN_CAP = 20
 # Beyond the padding and gap: the time to score a window, to get a status record, and back to a key frame.
 MARGIN_SECONDS = 30.0
+# So much of a file tells it from another at the same path, and stays the same while it grows.
+SAMPLED_BYTES = 1 << 18
 
 
 class FileClips(Sink):
     """Cuts each file's clips when its summary comes."""
 
-    def __init__(self, folder: ClipFolder, files: Collection[str], stop: threading.Event) -> None:
-        self._folder, self._files, self._stop = folder, files, stop
+    def __init__(
+        self, folder: ClipFolder, files: Collection[str], stop: threading.Event, *, force: bool = False
+    ) -> None:
+        self._folder, self._files, self._stop, self._force = folder, files, stop, force
+        self.unfinished: set[str] = set()
+        """The files whose clips were not all saved."""
         self._sources = SourceEvents()
 
     def write(self, record: Record) -> None:
@@ -36,7 +44,11 @@ class FileClips(Sink):
         finished = self._sources.take(record) if source in self._files else None
         if not finished or not finished.events or finished.header.get("still"):
             return
-        spans = [(event["start"], event["end"], self._folder.file_clip(event)) for event in finished.events]
+        self.unfinished.add(source)
+        mark = f"clip of {_beginning_of(Path(source))}"
+        paths = [self._folder.file_clip(event, mark, force=self._force) for event in finished.events]
+        spans = [(event["start"], event["end"], path) for event, path in zip(finished.events, paths, strict=True)]
+        limit = finished.header["settings"].get("duration") or math.inf
         checked = -1
         with second_pass(f"the clips of {source}", finished.seconds, self._stop) as progress:
 
@@ -48,7 +60,12 @@ class FileClips(Sink):
                     if shortage := self._folder.shortage():
                         raise StreamerError(f"{source}: not all clips were saved: {shortage}")
 
-            cut_clips(source, spans, guarded)
+            cut_clips(source, spans, guarded, mark=mark, limit=limit)
+        self.unfinished.remove(source)
+
+
+def _beginning_of(path: Path) -> str:
+    return sample_of(path, min(path.stat().st_size, SAMPLED_BYTES) if path.is_file() else 0)[:8]
 
 
 @dataclass
@@ -97,7 +114,7 @@ class LiveClips(Sink):
         source = event["source"]
         path = self._folder.live_clip(event, self._runs[source], number)
         self._parts[source, event["id"]] = _Part(event, number, start, path)
-        self._recents[source].begin_clip(path, start)
+        self._recents[source].begin_clip(path, start, live_mark(path))
 
     def _end(self, key: tuple[str, int], end: float) -> None:
         if part := self._parts.pop(key, None):

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TextIO
 
+from streamer.errors import UsageError
+from streamer.files import OutputKind, begins
 from streamer.outputs.array import JsonArray
 from streamer.outputs.label_studio import LabelStudioTasks
-from streamer.outputs.log import JsonLines
+from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonLines
 from streamer.outputs.sink import Sink
-from streamer.outputs.tables import EventsCsv, FramesCsv
+from streamer.outputs.tables import EVENT_COLUMNS, EventsCsv, FramesCsv
 from streamer.outputs.text import TextLines
 from streamer.outputs.webvtt import WebVtt
+from streamer.speech.subtitles import OWN_WEBVTT_HEADER
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,49 @@ class Format:
     suffix: str
     sink: Callable[[TextIO], Sink]
     """Closing the sink finishes the document, and leaves the stream open."""
+    kind: OutputKind
+    ending: str = r"\n"
+    """A regular expression for the end of a file's whole document."""
     one_source: bool = False
     """Whether a document can describe only one source."""
     files_only: bool = False
     """Whether the source must be a file, because it is opened again afterwards."""
 
 
+_TEXT_SUMMARY = r"(no|\d+) events? in \d+:[\d:.]+( \(incomplete\))?\n"
+_TEXT = OutputKind(
+    "a list of events", begins(rf".*: watching\n|.*\n  ( *\d+:[\d:]+\.\d - +\d+:[\d:]+\.\d  |{_TEXT_SUMMARY})")
+)
+_CSV = OutputKind("a table of events", begins(",".join(EVENT_COLUMNS) + r"\n"))
+_VTT = OutputKind("a WebVTT file", begins(OWN_WEBVTT_HEADER + r"\n"))
+_FRAMES = OutputKind("a table of frames", begins(r"source,frame,time,concepts\n"))
+_TASKS = OutputKind("a list of tasks", begins(r'\[\n(\{"data":\{"video":"/data/local-files/|\]\n\Z)'))
+
 FORMATS = {
-    "jsonl": Format(".jsonl", JsonLines),
-    "json": Format(".json", JsonArray),
-    "text": Format(".txt", TextLines),
-    "csv": Format(".csv", EventsCsv),
-    "vtt": Format(".vtt", WebVtt, one_source=True),
-    "frames": Format(".frames.csv", FramesCsv, files_only=True),
-    "label-studio": Format(".label-studio.json", LabelStudioTasks, files_only=True),
+    "jsonl": Format(".jsonl", JsonLines, FILES_LOG, r'\{"type":"summary".*\}\n'),
+    "json": Format(".json", JsonArray, FILES_ARRAY, r"\n\]\n"),
+    "text": Format(".txt", TextLines, _TEXT, _TEXT_SUMMARY),
+    "csv": Format(".csv", EventsCsv, _CSV),
+    "vtt": Format(".vtt", WebVtt, _VTT, r"\n\n", one_source=True),
+    "frames": Format(".frames.csv", FramesCsv, _FRAMES, files_only=True),
+    "label-studio": Format(".label-studio.json", LabelStudioTasks, _TASKS, r"\n\]\n", files_only=True),
 }
+
+_OTHER_FORMATS = """
+    aaf ale edl fcpxml fcpxmld mlt kdenlive otio otioz prproj drp cue ffmeta m3u m3u8 xspf eaf textgrid rttm
+    srt ass ssa sub sbv smi scc stl ttml dfxp itt lrc
+    tsv xls xlsx ods numbers parquet feather arrow avro db sqlite sqlite3 sql h5 hdf5 npy npz pkl pickle mat
+    xml xmp yaml yml toml geojson gpx kml ics html htm md pdf doc docx odt rtf svg model zip gz bz2 xz zst tar 7z
+"""
+OTHER_SUFFIXES = frozenset(f".{suffix}" for suffix in _OTHER_FORMATS.split())
+
+
+def format_of(path: Path) -> str:
+    """The format that a file's name implies. Raises UsageError if that is one that streamer does not write."""
+    if path.suffix.lower() in OTHER_SUFFIXES:
+        raise UsageError(
+            f"{path}: streamer does not write events as {path.suffix}; end the name in "
+            f"{', '.join(form.suffix for form in FORMATS.values())}, or give annotate a --format"
+        )
+    fitting = [name for name, form in FORMATS.items() if path.name.lower().endswith(form.suffix)]
+    return max(fitting, key=lambda name: len(FORMATS[name].suffix), default="jsonl")

@@ -1,13 +1,37 @@
 """The event log as JSON Lines."""
 
+import contextlib
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
 from streamer.errors import StreamerError
 from streamer.events.records import SCHEMA, Record
+from streamer.files import OutputKind, begins, head_of
 from streamer.outputs.sink import Sink
+
+RECORD_BEGINS = r'\{"type":"(source|start|end|gap|speech|status|error|summary)","source":"'
+
+
+def _is_log(path: Path) -> bool:
+    """A crash may have cut it within its first words."""
+    head = head_of(path)
+    return bool(re.match(RECORD_BEGINS.encode(), head)) or b'{"type":"source","source":"'.startswith(head)
+
+
+def _is_of_files(path: Path) -> bool:
+    """A camera's log cannot be made again, so it is another kind of output."""
+    return not any(record.get("live") for record in records_in(path, "source"))
+
+
+ANY_LOG = OutputKind("an event log", _is_log)
+FILES_LOG = OutputKind("an event log of files", lambda path: _is_log(path) and _is_of_files(path))
+FILES_ARRAY = OutputKind(
+    "a JSON array of files' records",
+    lambda path: begins(rf"\[\n({RECORD_BEGINS}|\]\n\Z)")(path) and _is_of_files(path),
+)
 
 
 class JsonLines(Sink):
@@ -24,6 +48,16 @@ class JsonLines(Sink):
 
 def to_line(record: Record) -> str:
     return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
+
+
+def records_in(path: Path, kind: str) -> Iterator[Record]:
+    """The records of one type in what streamer wrote as `jsonl` or `json`. Any other line is passed over."""
+    prefix = f'{{"type":"{kind}","source":"'.encode()
+    with path.open("rb") as lines:
+        for line in lines:
+            if line.startswith(prefix):
+                with contextlib.suppress(ValueError):
+                    yield json.loads(line.rstrip(b",\r\n"))
 
 
 def read_log(path: Path) -> Iterator[Record]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import ssl
 import sys
 import threading
 import time
@@ -16,6 +15,7 @@ from streamer.outputs.home_assistant import Device
 from streamer.outputs.log import to_line
 from streamer.outputs.naming import digest
 from streamer.outputs.outbox import LONGEST_RETRY, Outbox, Unreachable
+from streamer.outputs.tls import client_context
 
 KEEPALIVE = 20
 ACKNOWLEDGEMENT_TIMEOUT = 3.0
@@ -26,6 +26,8 @@ FILES = "files"
 
 class Mqtt(Outbox):
     """Records wait out an outage. States do not: replaying old ones would set off automations."""
+
+    name = "mqtt"
 
     def __init__(self, url: str, stop: threading.Event) -> None:
         self._address = address = parse_address(url if "://" in url else f"mqtt://{url}", "mqtt", (1883, 8883))
@@ -81,7 +83,7 @@ class _Link:
         if address.user is not None:
             client.username_pw_set(address.user, address.password)
         if address.secure:
-            client.tls_set_context(ssl.create_default_context())
+            client.tls_set_context(client_context())
         client.will_set(device.topic("availability"), "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, round(LONGEST_RETRY))
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail

@@ -32,6 +32,9 @@ class Outbox(Sink):
     Each record gains its `run`, which with `source` and `id` lets a receiver recognise one that came twice.
     """
 
+    name: str
+    """Its key in the records' `undelivered` and `given_up`."""
+
     def __init__(self, receiver: str, stop: threading.Event) -> None:
         self._receiver, self._stop = receiver, stop
         self._runs: dict[str, str] = {}
@@ -50,6 +53,11 @@ class Outbox(Sink):
         """The records that were dropped, and those that wait for a receiver that is down."""
         with self._changed:
             return self._dropped + (self._waiting if self._down else 0)
+
+    def amend(self, record: Record) -> Record:
+        with self._changed:
+            counts = {"undelivered": self.undelivered, "given_up": self._dropped}
+        return record | {field: record.get(field, {}) | {self.name: count} for field, count in counts.items()}
 
     def deliver(self, record: Record) -> None:
         """Return once the receiver has the record. Raises Unreachable or Refused."""

@@ -13,13 +13,18 @@ import numpy as np
 
 from streamer.errors import StreamerError, UsageError
 from streamer.events.records import Record
-from streamer.media.writing.files import paint_copy
+from streamer.files import OutputKind
+from streamer.media.writing.files import write_copy
+from streamer.media.writing.marks import mark_of
 from streamer.outputs.events import Playhead, SourceEvents
 from streamer.outputs.progress import second_pass
 from streamer.outputs.sink import Sink
 from streamer.parts import Array
 
 log = logging.getLogger(__name__)
+
+MARK = "overlay"
+OVERLAY = OutputKind("an overlay", lambda path: mark_of(path) == MARK)
 
 Colour = tuple[int, int, int]
 Box = tuple[int, int, int, int]
@@ -33,6 +38,8 @@ COLOURS = [
 
 class Overlay(Sink):
     """Writes one file's copy when its summary comes. It takes regions from the `scores` records."""
+
+    takes_scores = True
 
     def __init__(self, path: Path, font: Path | None, stop: threading.Event) -> None:
         if font and not _is_font(font):
@@ -60,7 +67,7 @@ class Overlay(Sink):
             draw(planes, playhead.at(time), self._regions.get(math.floor(time), {}), colours, self._font)
 
         with second_pass(str(self._path), finished.seconds, self._stop) as progress:
-            paint_copy(record["source"], self._path, paint, progress, until=finished.seconds)
+            write_copy(record["source"], self._path, paint, progress, until=finished.seconds, mark=MARK)
         log.info("wrote %s", self._path)
 
 

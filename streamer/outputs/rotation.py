@@ -1,7 +1,6 @@
 """The log of a live run, which outlasts restarts and crashes."""
 
 import contextlib
-import itertools
 import os
 from datetime import date, datetime
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import BinaryIO
 
 from streamer.errors import UsageError
 from streamer.events.records import Record
-from streamer.outputs.log import to_line
+from streamer.files import check_output, copy_permissions, has_content, is_device, locked, unused
+from streamer.outputs.log import ANY_LOG, to_line
 from streamer.outputs.sink import Sink
 from streamer.outputs.sizes import parse_size
 
-LOG_BEGINS = b'{"type":"'
 LONGEST_LINE = 1 << 20
 
 
@@ -24,19 +23,22 @@ class LiveLog(Sink):
     new one begins with the `source` records.
     """
 
-    def __init__(self, path: Path, rotate: str | None = None) -> None:
-        self._path = path
+    def __init__(self, path: Path, rotate: str | None = None, *, force: bool = False) -> None:
+        self._path = Path(os.path.realpath(path))  # rotation renames the file, not a link to it
         self._daily = rotate is not None and rotate.strip().lower() in ("day", "daily")
         self._limit = None if rotate is None or self._daily else parse_size(rotate)
         if self._limit == 0:
             raise UsageError(f"--rotate takes day, or a size such as 100MB, not {rotate!r}")
         self._headers: dict[str, Record] = {}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_file():
-            _mend(path)
-        elif rotate and path.exists():
+        if rotate and is_device(path):
             raise UsageError(f"--rotate needs an ordinary file, which {path} is not")
-        self._file = self._open()
+        with contextlib.ExitStack() as lock:
+            lock.enter_context(locked(path))
+            check_output(path, ANY_LOG, force=force)
+            if has_content(path):
+                _mend(path) if ANY_LOG.recognises(path) else os.truncate(path, 0)
+            self._file = self._open()
+            self._lock = lock.pop_all()
 
     def write(self, record: Record) -> None:
         if record["type"] == "scores":
@@ -51,7 +53,8 @@ class LiveLog(Sink):
             self._headers.pop(record["source"], None)
 
     def close(self) -> None:
-        self._file.close()
+        with self._lock:
+            self._file.close()
 
     def _open(self) -> BinaryIO:
         file = self._path.open("ab", buffering=0)
@@ -77,23 +80,17 @@ class LiveLog(Sink):
         stamp = f"{self._last_written:%Y-%m-%d}" if self._daily else f"{self._last_written:%Y-%m-%dT%H%M%S}"
         # Windows cannot rename a file that another program has open; the next record tries again.
         with contextlib.suppress(PermissionError, FileNotFoundError):
-            self._path.rename(unused(self._path.with_stem(f"{self._path.stem}-{stamp}")))
+            full = self._path.rename(unused(self._path.with_stem(f"{self._path.stem}-{stamp}")))
+            self._path.touch(0o600)
+            copy_permissions(full, self._path)
         self._file = self._open()
         if not self._size:
             self._append("".join(map(to_line, self._headers.values())).encode())
 
 
-def unused(path: Path) -> Path:
-    """`path`, or if a file with content is there, the first of `name_002.ext`, `name_003.ext`... that is free."""
-    numbered = (path.with_stem(f"{path.stem}_{number:03}") for number in itertools.count(2))
-    return next(one for one in itertools.chain([path], numbered) if not one.is_file() or not one.stat().st_size)
-
-
 def _mend(path: Path) -> None:
-    """Make sure that `path` is a log, and end it with a whole line: a power cut or a full disk may have left half."""
+    """End a log with a whole line: a power cut or a full disk may have left half."""
     with path.open("r+b") as file:
-        if not LOG_BEGINS.startswith(file.read(len(LOG_BEGINS))):
-            raise UsageError(f"{path} is not an event log, and a live run overwrites nothing; choose another name")
         start = file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_LINE, 0))
         whole, newline, rest = file.read().rpartition(b"\n")
         if rest:

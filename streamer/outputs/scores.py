@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from streamer.events.records import Record
+from streamer.files import OutputKind, begins
 from streamer.outputs.sink import Sink
+
+# The first row, if there is one, holds only numbers after its source.
+SCORES = OutputKind("a table of scores", begins(r'source,start,end,.*\n(\Z|("([^"]|"")*"|[^,\n]*)(,[\d.e-]*)+(\n|\Z))'))
 
 
 def text_cell(text: str) -> str:
@@ -14,6 +18,8 @@ def text_cell(text: str) -> str:
 
 
 class ScoresCsv(Sink):
+    takes_scores = True
+
     def __init__(self, stream: TextIO, concepts: Sequence[str]) -> None:
         self._stream, self._concepts = stream, concepts
         self._rows = csv.writer(stream, lineterminator="\n")

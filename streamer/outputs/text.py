@@ -1,5 +1,7 @@
 """Records as lines for people to read."""
 
+import contextlib
+import sys
 from typing import TextIO
 
 from streamer.events.records import Record
@@ -22,8 +24,11 @@ class TextLines(Sink):
         if line := _line(record, source in self._live):
             prefix = f"{source}: " if source in self._live else "" if record["type"] == "source" else "  "
             # A file's name or a subtitle may hold codes that a terminal would obey.
-            tqdm.write("".join(c if c.isprintable() else "?" for c in prefix + line), file=self._stream)
-            self._stream.flush()
+            shown = "".join(c if c.isprintable() else "?" for c in prefix + line)
+            # Clearing the progress bar takes a lock that every message needs, so it is not held for a pipe.
+            with tqdm.external_write_mode(sys.stdout) if self._stream.isatty() else contextlib.nullcontext():
+                self._stream.write(shown + "\n")
+                self._stream.flush()
 
 
 def clock(seconds: float) -> str:

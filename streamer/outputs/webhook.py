@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import http.client
-import ssl
 import string
 import threading
 from urllib.parse import quote
@@ -12,6 +11,7 @@ from streamer.events.records import Record
 from streamer.outputs.address import parse_address
 from streamer.outputs.log import to_line
 from streamer.outputs.outbox import Outbox, Refused, Unreachable
+from streamer.outputs.tls import client_context
 
 TIMEOUT = 10.0
 TRY_AGAIN = frozenset({408, 425, 429})
@@ -20,9 +20,11 @@ TRY_AGAIN = frozenset({408, 425, 429})
 class Webhook(Outbox):
     """Redirects are not followed: they lead to a host that the user did not name, and turn a POST into a GET."""
 
+    name = "webhook"
+
     def __init__(self, url: str, stop: threading.Event) -> None:
         self._address = address = parse_address(url, "http", (80, 443))
-        self._tls = ssl.create_default_context() if address.secure else None
+        self._tls = client_context() if address.secure else None
         target = (address.path or "/") + (f"?{address.query}" if address.query else "")
         self._target = quote(target, safe=string.punctuation)
         self._headers = {"Content-Type": "application/json", "User-Agent": "streamer"}

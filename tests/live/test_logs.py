@@ -9,9 +9,10 @@ import time
 import pytest
 
 from streamer.errors import UsageError
+from streamer.files import unused
 from streamer.outputs.log import read_log
-from streamer.outputs.rotation import LiveLog, unused
-from tests.support import STREAMER, ffmpeg, of_type, parse_log, program
+from streamer.outputs.rotation import LiveLog
+from tests.support import STREAMER, cli, ffmpeg, of_type, parse_log, program
 from tools.cameras import CAMERA_CODECS, MockCamera, Play
 
 HEADER = {"type": "source", "source": "yard", "schema": 1, "run": "A"}
@@ -75,24 +76,38 @@ def test_a_signal_ends_a_run_on_a_pipe_that_has_gone_quiet(moving, tmp_path):
 
 
 def test_half_a_line_from_a_crash_does_not_spoil_the_next_run(tmp_path):
-    (path := tmp_path / "log").write_text('{"type":"gap"}\n{"type":"sta')
+    (path := tmp_path / "log").write_text('{"type":"gap","source":"yard"}\n{"type":"sta')
     with LiveLog(path) as log:
         log.write(HEADER)
-    assert list(read_log(path)) == [{"type": "gap"}, HEADER]
+    assert list(read_log(path)) == [{"type": "gap", "source": "yard"}, HEADER]
 
 
-def test_a_file_that_is_no_log_is_left_alone(tmp_path):
-    (path := tmp_path / "notes.txt").write_text("precious")
+@pytest.mark.parametrize("text", ["precious", '{"type":"FeatureCollection"}'])
+def test_a_file_that_is_no_log_is_replaced_only_by_force(text, tmp_path):
+    (path := tmp_path / "notes.txt").write_text(text)
     with pytest.raises(UsageError, match="not an event log"):
         LiveLog(path)
-    assert path.read_text() == "precious" and unused(path).name == "notes_002.txt"
+    assert path.read_text() == text and unused(path).name == "notes_002.txt"
+    with LiveLog(path, force=True) as log:
+        log.write(HEADER)
+    assert list(read_log(path)) == [HEADER]
+
+
+def test_a_second_run_on_one_log_is_refused_and_rotation_keeps_the_mode(tmp_path):
+    (path := tmp_path / "events.jsonl").touch(0o600)
+    with LiveLog(path, "1 kB") as log:
+        for number in range(50):
+            log.write(event(number))
+        second = cli("annotate", "-", "--concepts", "motion", "-o", path, stdin=subprocess.PIPE)
+    assert second.returncode == 2 and "another run" in second.stderr
+    assert {one.stat().st_mode & 0o777 for one in tmp_path.glob("events*")} == {0o600}
 
 
 def test_rotation_by_size_loses_nothing_and_each_file_describes_itself(tmp_path):
     with LiveLog(tmp_path / "events.jsonl", "1 kB") as log:
         for record in [HEADER, *map(event, range(300))]:
             log.write(record)
-    paths = sorted(tmp_path.iterdir())
+    paths = sorted(tmp_path.glob("events*"))
     files = [list(read_log(path)) for path in paths]
     assert len(files) > 10 and all(records[0] == HEADER for records in files)
     assert [record for records in files for record in records[1:]] == list(map(event, range(300)))

@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 
 from streamer.outputs.formats import FORMATS
+from streamer.outputs.sink import Sink
 from tests.support import ffmpeg, program
 
 RUN = "01J9ZZZZZZZZZZZZZZZZZZZZZZ"
@@ -44,6 +45,11 @@ def log_of(source, events, seconds=12.0, **more):
     timed += [(event[2], end(source, number, *event)) for number, event in enumerate(events, 1)]
     ordered = [record for _, record in sorted(timed, key=lambda pair: pair[0])]
     return [header(source, **more), *ordered, summary(source, seconds)]
+
+
+class Collector(Sink):
+    def __init__(self, records):
+        self.write = records.append
 
 
 def feed(sink, records):

@@ -7,12 +7,12 @@ import av
 import psutil
 import pytest
 
-from streamer.cli.delivery import Delivery
 from streamer.errors import UsageError
 from streamer.media.recent import Recent
 from streamer.media.replay import replaying
 from streamer.media.writing.files import cut_clips
 from streamer.outputs import clips as clips_module
+from streamer.outputs.delivery import Delivery
 from tests.outputs.made import (
     BEEP,
     H264,
@@ -55,17 +55,18 @@ def delivery(folder, cap=None):
 
 def cut(source, events, folder, stop=None):
     sending = delivery(folder)
-    with sending.open(files=[source], live=False, stop=stop or threading.Event()):
+    with sending.open(files=[source], live=False, stop=stop or threading.Event()) as outputs:
         for record in log_of(source, events):
-            sending.send(record)
-    return sending.failed, sorted(folder.iterdir())
+            outputs.send(record)
+    return outputs.failed, sorted(folder.iterdir())
 
 
 def stream(source, folder, script, *, cap=None, connections=1, video_from=0):
     """Play a file into the taps as a camera would, and send each record of `script` at its time."""
     sending, script = delivery(folder, cap), list(script)
-    with sending.open(files=[], live=True, stop=threading.Event()):
-        sending.send(header("porch", live=True))
+    with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
+        outputs.send(header("porch", live=True))
+        outputs.wait()
         recent = sending.recent("porch")
         recent.keep = 7.0  # shorter than the clips, so that they are written as packets leave memory
         for connection in range(connections):
@@ -81,9 +82,10 @@ def stream(source, folder, script, *, cap=None, connections=1, video_from=0):
                     while script and script[0][0] <= packet.dts * packet.time_base:
                         settle(recent)
                         step = script.pop(0)[1]
-                        step() if callable(step) else sending.send(step)
+                        step() if callable(step) else outputs.send(step)
+                        outputs.wait()
         for _, record in script:
-            sending.send(record)
+            outputs.send(record)
     return sorted(folder.iterdir(), key=lambda path: path.stem)
 
 
@@ -178,10 +180,10 @@ def test_sound_is_kept_from_before_the_first_key_frame(video, tmp_path):
 
 def test_a_source_that_gives_no_packets_says_so(tmp_path, caplog):
     sending = delivery(tmp_path)
-    with sending.open(files=[], live=True, stop=threading.Event()):
+    with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
         for record in log_of("-", [("dog", 1.0, 5.0)]):
-            sending.send(record | {"events": 1})
-    assert sending.failed
+            outputs.send(record | {"events": 1})
+    assert outputs.failed
     assert "save it as a file" in caplog.text
 
 
@@ -214,16 +216,28 @@ def test_a_live_run_stops_saving_before_the_disk_fills_and_resumes(video, tmp_pa
     assert "2 clips were not saved" in caplog.text
 
 
-def test_a_cap_deletes_only_the_oldest_live_clips(video, tmp_path):
-    earlier = [tmp_path / f"yard_20260101T000000Z_dog_{RUN}-{number}.mp4" for number in (9, 10)]
-    others = [tmp_path / "holiday.mp4", tmp_path / f"yard_20260101T000000Z_dog_{RUN}-3 keep.mp4"]
-    for age, file in enumerate(others + earlier):
-        file.write_bytes(bytes(499_000))
+def test_a_cap_deletes_only_the_oldest_clips_that_it_knows_for_its_own(video, tmp_path):
+    def record(number, cap=None):
+        script = [(5, start("porch", number, "dog", 4.0)), (13, end("porch", number, "dog", 4.0, 10.0))]
+        return next(path for path in stream(video, tmp_path, script, cap=cap) if path.stem.endswith(f"-{number}"))
+
+    kept, oldest, newer = map(record, (1, 2, 3))
+    kept = kept.rename(kept.with_name(f"KEEP burglar {kept.name}"))
+    (lookalike := tmp_path / f"yard_20260101T000000Z_dog_{RUN}-9.mp4").write_bytes(bytes(499_000))
+    for age, file in enumerate([kept, lookalike, oldest, newer]):
         os.utime(file, (age, age))
-    script = [(5, start("porch", 1, "dog", 4.0)), (13, end("porch", 1, "dog", 4.0, 10.0))]
-    (new,) = set(stream(video, tmp_path, script, cap="1MB")) - {*others, earlier[1]}
-    assert new.name.startswith("porch")
-    assert all(file.exists() for file in [*others, earlier[1]])
+    newest = record(4, cap=f"{2.5 * newer.stat().st_size / 1000:.0f}kB")
+    assert set(tmp_path.iterdir()) == {kept, lookalike, newer, newest}
+
+
+def test_a_file_s_clip_replaces_only_a_clip_of_the_same_recording(video, tmp_path):
+    source, events, folder = shutil.copy(video, tmp_path / "a.mp4"), [("dog", 1.0, 3.0)], tmp_path / "clips"
+    _, (clip,) = cut(source, events, folder)
+    assert cut(source, events, folder) == (False, [clip])
+    ramp(source, f"{H264} -crf 30 -c:a aac")
+    assert len(cut(source, events, folder)[1]) == 2
+    clip.write_text("edited")
+    assert len(cut(source, events, folder)[1]) == 2 and clip.read_text() == "edited"
 
 
 @pytest.mark.parametrize("cap", ["20", "lots", "0GB", "1,500GB", "-1GB"])
@@ -274,11 +288,11 @@ def test_a_device_that_gives_frames_and_not_packets(tmp_path):
 
 def test_cutting_a_files_clips_does_not_hold_up_a_live_run(video, tmp_path, monkeypatch):
     sent = threading.Event()
-    monkeypatch.setattr(clips_module, "cut_clips", lambda *given: sent.wait(10) and cut_clips(*given))
+    monkeypatch.setattr(clips_module, "cut_clips", lambda *given, **more: sent.wait(10) and cut_clips(*given, **more))
     sending = delivery(tmp_path)
-    with sending.open(files=[video], live=True, stop=threading.Event()):
+    with sending.open(files=[video], live=True, stop=threading.Event()) as outputs:
         for record in log_of(video, [("dog", 4.0, 9.0)]):
-            sending.send(record)
+            outputs.send(record)
         sent.set()
     (clip,) = tmp_path.iterdir()
     assert_shows(clip, 4, 9)

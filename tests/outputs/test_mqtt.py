@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import subprocess
 import sys
 import threading
@@ -11,7 +10,7 @@ from streamer.errors import UsageError
 from streamer.outputs import mqtt, outbox
 from streamer.outputs.mqtt import Mqtt
 from tests.outputs.made import RUN, end, feed, header, log_of, start, status, summary
-from tests.support import eventually, free_port, program
+from tests.support import eventually, free_port
 
 
 @pytest.fixture(autouse=True)
@@ -122,10 +121,9 @@ def test_a_wrong_password_is_explained_and_not_shown(broker, caplog):
     assert "hunter" not in caplog.text
 
 
-def test_tls_is_verified(broker, tmp_path, monkeypatch, caplog):
-    key, certificate, port = tmp_path / "key.pem", tmp_path / "certificate.pem", free_port()
-    options = shlex.split("req -x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName=IP:127.0.0.1")
-    subprocess.run([program("openssl"), *options, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+def test_tls_is_verified(broker, private_authority, tmp_path, monkeypatch, caplog):
+    (certificate, key), port = private_authority, free_port()
+    monkeypatch.delenv("SSL_CERT_FILE")
     broker.stop()
     with broker.config.open("a") as config:
         config.write(f"listener {port} 127.0.0.1\nkeyfile {key}\ncertfile {certificate}\n")
@@ -134,7 +132,7 @@ def test_tls_is_verified(broker, tmp_path, monkeypatch, caplog):
     with publisher(url, header("untrusted.mp4"), stop=(stop := threading.Event())):
         eventually(lambda: "certificate verify failed" in caplog.text)
         stop.set()
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     feed(Mqtt(url, threading.Event()), [header("trusted.mp4")])
     assert [record["source"] for record in eventually(lambda: broker.records("streamer/files/events"))] == [
         "trusted.mp4"

@@ -1,3 +1,4 @@
+import itertools
 import threading
 from pathlib import Path
 
@@ -5,18 +6,18 @@ import matplotlib
 import numpy as np
 import pytest
 
-from streamer.cli.delivery import Delivery
 from streamer.errors import UsageError
+from streamer.outputs.delivery import Delivery
 from tests.outputs.made import BEEP, H264, SLOWING, beep_time, duration, log_of, played, probe, ramp, ramp_times
 from tests.support import ffmpeg, photo, rotated
 
 
 def overlay(source, records, output, *, stop=None, live=False, font=None):
     sending = Delivery(overlay=output, font=font)
-    with sending.open(files=[source], live=live, stop=stop or threading.Event()):
+    with sending.open(files=[source], live=live, stop=stop or threading.Event()) as outputs:
         for record in records:
-            sending.send(record)
-    return not sending.failed
+            outputs.send(record)
+    return not outputs.failed
 
 
 def frames(path, options=""):
@@ -104,17 +105,18 @@ def test_more_labels_than_fit_are_cut_off(tmp_path):
 def test_an_input_or_an_earlier_result_is_never_lost(tmp_path, caplog):
     source, output = ramp(tmp_path / "a.mp4"), tmp_path / "out.mp4"
     (tmp_path / "link.mp4").symlink_to(source)
-    with pytest.raises(UsageError, match="overwrite"):
+    with pytest.raises(UsageError, match="is an input"):
         overlay(source, [], tmp_path / "link.mp4")
     with pytest.raises(UsageError, match="use --clips"):
         overlay(source, [], output, live=True)
-    output.write_text("earlier")
+    assert overlay(source, log_of(source, [], 1.0), output)
+    earlier = output.read_bytes()
     assert not overlay(source, log_of(source, [], picture=False), output)
     assert "has no picture" in caplog.text
     stop = threading.Event()
-    stop.is_set = iter([False] * 100 + [True]).__next__
+    stop.is_set = itertools.chain([False] * 100, itertools.repeat(True)).__next__
     assert not overlay(source, log_of(source, []), output, stop=stop)
-    assert output.read_text() == "earlier"
+    assert output.read_bytes() == earlier
     assert not list(tmp_path.glob(".partial*"))
 
 

@@ -1,16 +1,21 @@
 import contextlib
 import json
 import logging
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from streamer.cli.delivery import Delivery
 from streamer.errors import UsageError
 from streamer.outputs import outbox
+from streamer.outputs.delivery import Delivery
+from streamer.outputs.report.recording import Recording
+from streamer.outputs.tls import client_context
+from streamer.outputs.web.metrics import exposition
+from streamer.outputs.web.station import Station
 from streamer.outputs.webhook import Webhook
-from tests.outputs.made import RUN, feed, header, log_of, start, status
+from tests.outputs.made import RUN, Collector, feed, header, log_of, start, status
 from tests.support import eventually, free_port
 
 RECORDS = log_of("a.mp4", [("dog", 1.0, 9.0)])
@@ -18,7 +23,7 @@ DELIVERED = [record | {"run": RUN} for record in RECORDS]
 
 
 @contextlib.contextmanager
-def receiver(port, answer=lambda: 200):
+def receiver(port, answer=lambda: 200, tls=None):
     """A server whose list gets the request and record of each POST that it accepts."""
     accepted = []
 
@@ -35,6 +40,8 @@ def receiver(port, answer=lambda: 200):
             pass
 
     with HTTPServer(("127.0.0.1", port), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield accepted
         server.shutdown()
@@ -89,14 +96,43 @@ def test_a_stalled_receiver_holds_nothing_up_and_the_newest_records_are_kept(mon
     asked, released = threading.Event(), threading.Event()
     with receiver(port := free_port(), lambda: asked.set() or (released.wait() and 200)) as accepted:
         sending = Delivery(webhook=url(port))
-        with sending.open(files=[], live=True, stop=threading.Event()):
-            sending.send(header("porch", live=True))
+        with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
+            outputs.send(header("porch", live=True))
             assert asked.wait(30)
             for number in range(1, 101):
-                sending.send(start("porch", number, "dog", number))
-            assert sending.send(status("porch"))["undelivered"] == {"webhook": 95}
+                outputs.send(start("porch", number, "dog", number))
+            outputs.add(Collector(seen := []))
+            outputs.wait()
+            outputs.send(status("porch"))
+            assert eventually(lambda: seen)[0]["undelivered"] == {"webhook": 95}
             released.set()
     assert [record.get("id") for _, record in accepted] == [None, 96, 97, 98, 99, 100]
+
+
+def test_the_counter_of_undelivered_records_does_not_fall_when_they_are_delivered():
+    def metrics():
+        (station := Station(Recording("porch"))).write(webhook.amend(status("porch")))
+        return [float(line.split()[-1]) for line in exposition([station]).splitlines() if 'output="webhook"' in line]
+
+    with Webhook(url(port := free_port()), threading.Event()) as webhook:
+        for record in RECORDS:
+            webhook.write(record)
+        eventually(lambda: metrics() == [0, 4])
+        with receiver(port, iter([200, 404, 200, 200]).__next__):
+            eventually(lambda: metrics() == [1, 0])
+
+
+def test_a_private_authority_passes_where_python_is_strict(private_authority):
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(*private_authority)
+    with receiver(port := free_port(), tls=tls) as accepted:
+        feed(Webhook(f"https://127.0.0.1:{port}/", threading.Event()), RECORDS)
+    assert [record for _, record in accepted] == DELIVERED
+
+
+def test_public_authorities_are_known_where_python_finds_none(monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+    assert client_context().cert_store_stats()["x509_ca"] > 50
 
 
 def test_stopping_gives_up_on_a_receiver_that_is_down(caplog, monkeypatch):

@@ -153,7 +153,7 @@ def test_on_a_phone_it_fits_keeps_the_player_in_sight_and_takes_a_finger(report,
 )
 def test_stills_stand_in_for_what_the_browser_cannot_play(base_clip, tmp_path, open_page, name, options, shown, note):
     ffmpeg(f"-i '{base_clip}' -s 96x64 -r 5 {options}", tmp_path / name)
-    page = open_page(report_of(tmp_path, pets(name)))
+    page = open_page(report_of(tmp_path, pets(name), embed=False))
     expect(page.locator(".stage-note")).to_contain_text(note)
     for concept in ("cat", "dog"):
         row(page, concept).locator(".open").click()

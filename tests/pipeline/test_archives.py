@@ -75,7 +75,8 @@ def test_an_archive_mirrors_the_tree_and_redoes_only_what_changed(folder, genera
     shutil.copy(photo("flower"), folder / "palace.jpg")
     (out / "trip/day.jpg.jsonl").unlink()
     (folder / "broken.mp4").write_text("not media")
-    assert redone(status=1) == {"palace.jpg.jsonl", "trip/day.jpg.jsonl", "broken.mp4.jsonl"}
+    assert redone(status=1) == {"palace.jpg.jsonl", "palace.jpg.2.jsonl", "trip/day.jpg.jsonl", "broken.mp4.jsonl"}
+    assert "chinese_building" in concepts_in(logs_in(out)["palace.jpg.2.jsonl"][1])
     assert redone("--pad", 1, status=1) == everything
 
 

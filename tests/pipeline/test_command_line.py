@@ -17,6 +17,8 @@ from streamer.outputs.formats import FORMATS
 from streamer.settings import Settings
 from tests.support import STREAMER, cli, concepts_in, ffmpeg, of_type, parse_log, photo
 
+EARLIER = '{"type":"source","source":"earlier.mp4"}\n'
+
 
 @pytest.fixture(scope="module")
 def motion(tmp_path_factory):
@@ -119,9 +121,9 @@ def test_no_output_overwrites_an_input(base_clip, motion, tmp_path):
 
 
 def test_an_earlier_log_is_replaced_only_by_a_finished_run(base_clip, motion, tmp_path):
-    (log := tmp_path / "log.jsonl").write_text("earlier")
+    (log := tmp_path / "log.jsonl").write_text(EARLIER)
     assert cli("annotate", "gone.mp4", *motion, "-o", log).returncode == 1
-    assert log.read_text() == "earlier"
+    assert log.read_text() == EARLIER
     assert cli("annotate", base_clip, *motion, "-o", log).returncode == 0
     assert parse_log(log.read_text())[-1]["complete"] and os.listdir(tmp_path) == ["log.jsonl"]
 
@@ -132,10 +134,10 @@ def test_a_full_disk_ends_cleanly(base_clip, motion, tmp_path):
 
     result = cli("annotate", base_clip, *motion, "-o", "/dev/full")
     assert result.returncode == 1 and "No space left" in result.stderr
-    (log := tmp_path / "log.jsonl").write_text("earlier")
+    (log := tmp_path / "log.jsonl").write_text(EARLIER)
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))}
     assert cli("annotate", base_clip, *motion, "-o", log, **limit).returncode == 1
-    assert log.read_text() == "earlier" and os.listdir(tmp_path) == ["log.jsonl"]
+    assert log.read_text() == EARLIER and os.listdir(tmp_path) == ["log.jsonl"]
 
 
 def test_a_closed_pipe_ends_quietly(long_clip, motion):

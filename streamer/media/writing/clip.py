@@ -11,6 +11,7 @@ import av
 
 from streamer.errors import StreamerError
 from streamer.files import replacing
+from streamer.media.writing.marks import tags_for
 from streamer.media.writing.tracks import VIDEO_RATE, Chunk, Track
 
 # AAC needs the frame before the first that is heard.
@@ -26,10 +27,12 @@ class Clip:
     appears at `path` only once it is whole. Its methods raise StreamerError, after which it is to be discarded.
     """
 
-    def __init__(self, path: Path, tracks: Sequence[Track], start: float, end: float, *, lead_in: float) -> None:
+    def __init__(
+        self, path: Path, tracks: Sequence[Track], start: float, end: float, *, lead_in: float, mark: str
+    ) -> None:
         self.path, self.start, self.end = path, start, end
         self.size = 0
-        self._tracks, self._lead_in = tracks, lead_in
+        self._tracks, self._lead_in, self._mark = tracks, lead_in, mark
         self._has_video = any(track.kind == "video" for track in tracks)
         self._keyed = False
         self._beyond: list[Chunk] = []
@@ -80,6 +83,7 @@ class Clip:
         if not self._streams:
             partial = self._file.enter_context(replacing(self.path))
             container = self._file.enter_context(av.open(f"file:{partial}", "w", format="mp4"))
+            container.metadata.update(tags_for(self._mark))
             present = [track for track in self._tracks if self._keyed or track.kind == "audio"]
             self._streams = {track: _Stream(container, track, self.start) for track in present}
         for chunk in self._waiting:

@@ -1,4 +1,4 @@
-"""Clips and painted copies of a file."""
+"""Clips and copies of a file."""
 
 import bisect
 import math
@@ -10,6 +10,7 @@ import av
 
 from streamer.media.container import decodable
 from streamer.media.replay import INTERLEAVING, frame_times, replaying
+from streamer.media.timeline import TOLERANCE
 from streamer.media.writing.clip import SOUND_LEAD, Clip
 from streamer.media.writing.tracks import KEY_FRAME_SECONDS, Chunk, EncodedSound, EncodedVideo, Paint, Track, can_copy
 
@@ -21,8 +22,8 @@ Progress = Callable[[float], None]
 """Is told the time reached. It can abandon the unfinished files by raising an error."""
 
 
-def cut_clips(source: str, spans: Sequence[Span], progress: Progress) -> None:
-    """Write each span of a file to its path, in one pass. `spans` are in order of their starts."""
+def cut_clips(source: str, spans: Sequence[Span], progress: Progress, *, mark: str, limit: float = math.inf) -> None:
+    """Write each span of a file to its path, in one pass, with nothing from `limit` on. `spans` are sorted."""
     until = max(end for _, end, _ in spans)
     with replaying(source, until=until) as (streams, packets):
         video, sound = decodable(streams.video), decodable(streams.audio)
@@ -35,23 +36,41 @@ def cut_clips(source: str, spans: Sequence[Span], progress: Progress) -> None:
         if sound:
             tracks.append(Track(sound) if can_copy(sound) else EncodedSound(sound, wanted=_covering(spans, lead=1)))
         clips = [
-            (min(lead_in, start - SOUND_LEAD), Clip(path, tracks, start, end, lead_in=lead_in))
+            (min(lead_in, start - SOUND_LEAD), Clip(path, tracks, start, end, lead_in=lead_in, mark=mark))
             for (start, end, path), lead_in in zip(spans, lead_ins, strict=True)
         ]
-        _write(_chunks(tracks, packets), clips, progress)
+        _write(_before(limit, _chunks(tracks, packets)), clips, progress)
 
 
-def paint_copy(source: str, path: Path, paint: Paint, progress: Progress, *, until: float) -> None:
-    """Write a file's first `until` seconds with `paint` applied to each frame."""
+def write_copy(source: str, path: Path, paint: Paint | None, progress: Progress, *, until: float, mark: str) -> None:
+    """Write the picture and sound of a file's first `until` seconds, with any `paint` applied to each frame."""
     with replaying(source, until=until) as (streams, packets):
         video, sound = decodable(streams.video), decodable(streams.audio)
         tracks: list[Track] = []
-        if video:
+        if video and not paint and can_copy(video) and _begins_with_key_frame(source):
+            tracks.append(Track(video))
+        elif video:
             tracks.append(EncodedVideo(video, prompt=False, wanted=lambda time: 0 <= time < until, paint=paint))
         if sound:
             tracks.append(Track(sound) if can_copy(sound) else EncodedSound(sound))
-        chunks = (chunk for chunk in _chunks(tracks, packets) if chunk.time < until)
-        _write(chunks, [(-math.inf, Clip(path, tracks, 0.0, math.inf, lead_in=0.0))], progress)
+        chunks = _before(until, _chunks(tracks, packets))
+        _write(chunks, [(-math.inf, Clip(path, tracks, 0.0, math.inf, lead_in=-TOLERANCE, mark=mark))], progress)
+
+
+def _begins_with_key_frame(source: str) -> bool:
+    """If not, copying would bring along frames that an edit list hides."""
+    keys = frame_times(source, until=LONGEST_LEAD_IN, keys_only=True)
+    return bool(keys) and keys[0] >= -TOLERANCE
+
+
+def _before(limit: float, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Each track up to its first chunk at `limit`, on which frames that are shown earlier may depend."""
+    ended = set()
+    for chunk in chunks:
+        if chunk.time >= limit:
+            ended.add(chunk.track)
+        if chunk.track not in ended:
+            yield chunk
 
 
 def _key_frames_before(source: str, spans: Sequence[Span], until: float) -> list[float] | None:

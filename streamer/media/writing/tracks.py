@@ -18,6 +18,7 @@ from streamer.errors import StreamerError
 from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.hdr import BT709, is_hdr, sdr_frame
 from streamer.media.video import GUESSED_TIMES, quarter_turns
+from streamer.media.writing.user_data import user_data_filter
 from streamer.parts import Array
 
 COPIED_VIDEO = frozenset({"h264", "hevc", "vp9", "av1"})
@@ -43,7 +44,7 @@ class Chunk:
 
 
 class Track:
-    """Copies a stream's packets. It keeps its own description of the stream, so it outlives the container."""
+    """Copies a stream's packets, less their user data. It describes the stream itself, so it outlives the container."""
 
     def __init__(self, stream: Any) -> None:
         self.kind: str = stream.type
@@ -51,15 +52,17 @@ class Track:
         """Describes the chunks to a muxer, once there has been one."""
         self.reorder_depth = REORDER_DEPTH if self.kind == "video" else 0
         self._tick = float(stream.time_base)
+        codec = stream.codec_context
+        self._without_user_data = user_data_filter(codec.codec.canonical_name, codec.extradata)
 
     def convert(self, packet: av.Packet | None) -> Iterator[Chunk]:
         """Take the next retimed packet, or None after the last."""
-        if packet is not None:
-            yield self._chunk(packet, self._tick)
+        if packet is not None and (data := self._without_user_data(bytes(packet))):
+            yield self._chunk(packet, data, self._tick)
 
-    def _chunk(self, packet: av.Packet, tick: float) -> Chunk:
+    def _chunk(self, packet: av.Packet, data: bytes, tick: float) -> Chunk:
         stamp = packet.dts if packet.pts is None else packet.pts
-        return Chunk(self, bytes(packet), (stamp or 0) * tick, (packet.duration or 0) * tick, packet.is_keyframe)
+        return Chunk(self, data, (stamp or 0) * tick, (packet.duration or 0) * tick, packet.is_keyframe)
 
 
 class _Encoded(Track):
@@ -98,7 +101,7 @@ class _Encoded(Track):
 
     def _encode(self, frame: Any) -> Iterator[Chunk]:
         for packet in self._encoder.encode(frame):
-            yield self._chunk(packet, float(self._encoder.time_base))
+            yield self._chunk(packet, bytes(packet), float(self._encoder.time_base))
 
     def _start(self, stream: Any) -> None:
         with stream.container:

@@ -60,7 +60,9 @@ def wanted_seconds(recording: Recording, *, among: int) -> set[int]:
         return set()
     strip = min(STRIP, math.ceil(ALL_STRIPS / among))
     peaks = {int(moment["peak"]) for moment in [*recording.events.values(), *recording.doubtful()]}
-    return peaks | {int(recording.reached * index / strip) for index in range(strip)}
+    wanted = peaks | {int(recording.reached * index / strip) for index in range(strip)}
+    limit = recording.header.get("settings", {}).get("duration") or math.inf
+    return {second for second in wanted if second + 0.5 <= limit}  # a still shows the middle of its second
 
 
 def fetch_stills(

@@ -18,6 +18,8 @@ EVENT_FIELDS = ("concept", "start", "end", "detected", "peak", "score", "views",
 class Recording(Sink):
     """Raises KeyError, TypeError or ValueError on a record that is not as the schema has it."""
 
+    takes_scores = True
+
     def __init__(self, name: str, media: Path | None = None) -> None:
         self.name = name
         self.media = media

@@ -2,25 +2,31 @@
 
 import base64
 import itertools
-import mimetypes
+import logging
 import os
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from streamer.files import replacing
+from streamer.errors import StreamerError
+from streamer.files import OutputKind, begins, replacing
+from streamer.media.writing.files import write_copy
 from streamer.outputs.report.page import data_url, render
 from streamer.outputs.report.pictures import illustrate
 from streamer.outputs.report.recording import Recording
 
+log = logging.getLogger(__name__)
+
+REPORT = OutputKind("a report", begins(r"<!doctype html>\r?\n(.*\n){5}<title>[^<]* · streamer</title>"))
 LARGEST_EMBEDDED = 25_000_000
 # What some browser can play, depending on the codecs inside.
 PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
 
 
 def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> None:
-    """With `embed`, the report of a single small file holds a copy of it. Other files are linked."""
+    """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked."""
     illustrate(recordings)
     sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
     _shorten_names(sources)
@@ -43,12 +49,24 @@ def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
         "stills": {second: data_url("image/jpeg", still) for second, still in recording.stills.items()},
     }
     if path and is_playable(path):
-        if embed and path.stat().st_size <= LARGEST_EMBEDDED:
-            content = base64.b64encode(path.read_bytes()).decode()
-            source["embedded"] = {"type": mimetypes.guess_type(path.name)[0] or "", "content": content}
+        if embed and (copy := _copy_of(path, recording.reached)):
+            source["embedded"] = {"type": "video/mp4", "content": base64.b64encode(copy).decode()}
         else:
             source["media"] = link
     return source
+
+
+def _copy_of(path: Path, seconds: float) -> bytes | None:
+    """The picture and sound that were analysed, if they are small, without the file's tags and other tracks."""
+    if not seconds or path.stat().st_size > LARGEST_EMBEDDED:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            write_copy(str(path), copy := Path(folder, "copy.mp4"), None, lambda _: None, until=seconds, mark="copy")
+        except StreamerError as error:
+            log.warning("%s: linked, as it cannot be copied into the page: %s", path, error)
+            return None
+        return copy.read_bytes()
 
 
 def _shorten_names(sources: Sequence[dict[str, Any]]) -> None:

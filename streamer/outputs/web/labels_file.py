@@ -1,16 +1,21 @@
 """Adds rows to a labels file and takes them out again. The user may edit it, or save it from Excel, in between."""
 
+import contextlib
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamer.files import replacing
+from streamer.files import OutputKind, locked, replacing
 from streamer.learn.table import layout, parse_time, read_text
 from streamer.names import slug
 
 COLUMNS = ("path", "labels", "absent", "unsure", "start", "end")
+LOCK_WAIT = 10.0
+
+# Rows are only added to it, whoever wrote it. Reading any other file raises LabelsError, which says what is wrong.
+LABELS = OutputKind("a labels file", lambda path: _Sheet(path) is not None)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,6 @@ class LabelsFile:
         return [entry for row in sheet.body if (entry := self._parse(sheet.cells(row)))]
 
     def add(self, media: Path, label: Label) -> None:
-        sheet = _Sheet(self.path)
         cells = {
             "path": self._path_cell(media),
             "labels" if label.present else "absent": label.concept,
@@ -43,13 +47,19 @@ class LabelsFile:
             "start": str(label.start),
             "end": str(label.end),
         }
-        sheet.append(cells)
-        sheet.save()
+        with self._editing() as sheet:
+            sheet.append(cells)
 
     def remove(self, media: Path, label: Label) -> None:
-        sheet = _Sheet(self.path)
-        sheet.body = [row for row in sheet.body if self._parse(sheet.cells(row)) != (media.resolve(), label)]
-        sheet.save()
+        with self._editing() as sheet:
+            sheet.body = [row for row in sheet.body if self._parse(sheet.cells(row)) != (media.resolve(), label)]
+
+    @contextlib.contextmanager
+    def _editing(self) -> Iterator["_Sheet"]:
+        """Other processes may be adding to the same file."""
+        with locked(self.path, wait=LOCK_WAIT):
+            yield (sheet := _Sheet(self.path))
+            sheet.save()
 
     def _path_cell(self, media: Path) -> str:
         media, folder = media.resolve(), self.path.parent.resolve()
@@ -92,5 +102,5 @@ class _Sheet:
 
     def save(self) -> None:
         # With the byte-order mark, Excel reads it as UTF-8.
-        with replacing(self._path.resolve()) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
+        with replacing(self._path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
             csv.writer(stream, delimiter=self._delimiter, lineterminator="\n").writerows(self._top + self.body)

@@ -20,6 +20,12 @@ def _by_concept(station: Station, values: Mapping[str, float]) -> dict[str, floa
     return dict.fromkeys(station.recording.thresholds, 0.0) | dict(values)
 
 
+def _waiting(station: Station) -> dict[str, float]:
+    return {
+        name: station.status["undelivered"][name] - lost for name, lost in station.status.get("given_up", {}).items()
+    }
+
+
 METRICS = (
     Metric("up", "Whether the source is healthy.", lambda s: s.healthy),
     Metric("position_seconds", "How far the source has been analysed.", lambda s: s.recording.reached),
@@ -31,7 +37,8 @@ METRICS = (
     Metric("events_total", "Events begun.", lambda s: _by_concept(s, s.event_counts), "concept"),
     Metric("gaps_total", "Outages that have ended.", lambda s: s.gap_count),
     Metric("dropped_total", "Work shed under overload.", lambda s: s.status.get("dropped"), "kind"),
-    Metric("undelivered_total", "Records that were given up on.", lambda s: s.status.get("undelivered"), "output"),
+    Metric("undelivered_total", "Records that were given up on.", lambda s: s.status.get("given_up"), "output"),
+    Metric("waiting_records", "Records that wait for a receiver that is down.", _waiting, "output"),
 )
 
 

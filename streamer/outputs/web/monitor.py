@@ -28,9 +28,12 @@ LIVE_SIDE = 640
 class Monitor(Sink):
     """`write` and `observe` only post to `loop`, so they never wait for a client."""
 
+    takes_scores = True
+
     def __init__(self, files: Mapping[str, Path], streams: Mapping[str, Recent]) -> None:
         self.loop = asyncio.new_event_loop()
         self.feed = Feed()
+        self.has_scores = False
         self.stations = [Station(Recording(name), Footage(recent)) for name, recent in streams.items()]
         self.stations += [Station(Recording(name, path)) for name, path in files.items()]
         self._by_name = {station.recording.name: station for station in self.stations}
@@ -38,6 +41,7 @@ class Monitor(Sink):
         self._closing = threading.Event()
 
     def write(self, record: Record) -> None:
+        self.has_scores |= record["type"] == "scores"
         self.loop.call_soon_threadsafe(self._take_record, record)
 
     def observe(self, source: Source, item: Item, analysis: Analysis) -> None:
@@ -52,7 +56,8 @@ class Monitor(Sink):
         ]
         self.loop.call_soon_threadsafe(station.take_second, int(item.start), still, level, so_far)
 
-    def close(self) -> None:
+    def shut_down(self) -> None:
+        """Not `close`, since the page outlasts the records."""
         self._closing.set()
         self._illustrator.shutdown(cancel_futures=True)
 

@@ -54,7 +54,7 @@ def serving(monitor: Monitor, teacher: Teacher, guard: Guard, host: str, port: i
         bound = asyncio.run_coroutine_threadsafe(start(), loop).result()
         yield f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
     finally:
-        monitor.close()
+        monitor.shut_down()
         asyncio.run_coroutine_threadsafe(finish(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
