@@ -12,13 +12,20 @@ from streamer.learn.labels import Row, read_labels
 from streamer.learn.negatives import background_of, with_background
 from streamer.learn.table import LabelsError
 from streamer.model.concept import Concept, Voter
+from streamer.model.file import save_model
 from streamer.model.model import Model
+from streamer.model.motion import motion_model
 from streamer.model.scorers import Linear
 from streamer.views.base import View
 from streamer.views.catalog import VIEWS
 from tests.learn.made import BANDS, Bands, folders, sound, table
 from tests.sound.signals import laid_out, spoken, write
 from tests.support import cli, concepts_in, ffmpeg, photo, real_data, require_networks, spans_in
+
+
+def earlier_model(path):
+    save_model(motion_model(), path)
+    return path.read_bytes()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,10 +245,10 @@ def test_the_background_is_no_negative_for_what_it_is_known_to_show():
 )
 def test_labels_that_cannot_be_learnt_from_leave_the_earlier_model_whole(tmp_path, lines, message):
     sound(tmp_path / "a.wav", ["low"] * 3), sound(tmp_path / "b.wav", ["low"] * 3, seed=1)
-    (tmp_path / "m.model").write_text("earlier")
+    earlier = earlier_model(tmp_path / "m.model")
     with pytest.raises(LabelsError, match=message):
         streamer.train(table(tmp_path / "l.csv", "path,labels,start,end", *lines), tmp_path / "m.model", views=BANDS)
-    assert (tmp_path / "m.model").read_text() == "earlier"
+    assert (tmp_path / "m.model").read_bytes() == earlier
 
 
 def test_an_interruption_while_writing_leaves_the_earlier_model_whole(tmp_path, monkeypatch):
@@ -249,11 +256,11 @@ def test_an_interruption_while_writing_leaves_the_earlier_model_whole(tmp_path, 
         raise KeyboardInterrupt
 
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/m.model").write_text("earlier")
+    earlier = earlier_model(tmp_path / "out/m.model")
     monkeypatch.setattr("zipfile.ZipFile.writestr", interrupt)
     with pytest.raises(KeyboardInterrupt):
         streamer.train(folders(tmp_path / "in", hum="low", none=""), tmp_path / "out/m.model", views=BANDS)
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [earlier]
 
 
 @pytest.mark.parametrize(
