@@ -56,7 +56,7 @@ def test_a_copy_leaves_out_what_was_trimmed_away(tmp_path):
     ("name", "options", "secret"),
     [
         ("a.mp4", f"{H264} {USER_DATA}", b"SECRET"),
-        ("a.ts", f"{H264} -bf 0 {USER_DATA}", b"SECRET"),
+        ("a.ts", f"{H264} -g 999 {USER_DATA}", b"SECRET"),  # FFmpeg drops the times of later key frames that gain SEI
         ("hevc.ts", "-c:v libx265 -preset ultrafast -x265-params log-level=none", b"x265 (build"),
     ],
 )
