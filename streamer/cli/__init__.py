@@ -7,6 +7,7 @@ import importlib
 import logging
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -14,9 +15,18 @@ from streamer.errors import StreamerError, UsageError, unknown
 from streamer.redaction import redact
 
 COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
+EXIT_TIMEOUT = 0.25
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as leaving:
+            if "streamer.media.threads" in sys.modules:
+                _end_threads(leaving.code)
+            raise
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if "numpy" not in sys.modules:  # it is read once, on import; see streamer.blas
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,6 +57,17 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except click.UsageError as error:
             raise click.UsageError(redact(error.format_message()), error.ctx) from None
+
+
+def _end_threads(status: object) -> None:
+    """The outputs are closed, so a thread that cannot be interrupted is not waited for. Python must not finalise."""
+    from streamer.media.threads import end_all
+
+    if not end_all(EXIT_TIMEOUT):
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(status if isinstance(status, int) else int(status is not None))
 
 
 def _describe(error: Exception) -> str:

@@ -1,11 +1,13 @@
 """Runs several streams and devices at once, each on its own thread, and merges their records."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import queue
 import threading
 import time
+import traceback
 from collections.abc import Generator, Iterable, Sequence
 
 from streamer import pipeline
@@ -16,6 +18,7 @@ from streamer.live.opening import may_be_endless, open_source
 from streamer.live.warmup import warm_up
 from streamer.media.live.feed import POLL
 from streamer.media.live.source import Tap
+from streamer.media.threads import MediaThread, is_cancelled
 from streamer.plan import Plan
 from streamer.redaction import redact
 from streamer.settings import Settings
@@ -72,7 +75,7 @@ class Watch:
         except (StreamerError, OSError):
             raise
         except Exception as error:  # a fault that one camera brings out must not end the others
-            log.debug("%s failed", camera.name, exc_info=True)
+            log.debug("%s failed\n%s", camera.name, redact(traceback.format_exc()))
             yield error_record(camera.name, redact(f"internal error: {type(error).__name__}: {error}"))
 
 
@@ -93,17 +96,16 @@ def _merge(
         try:
             with contextlib.closing(records):
                 for record in itertools.takewhile(lambda _: not abandoned.is_set(), records):
-                    while ready.qsize() > RECORDS_AHEAD and not abandoned.wait(POLL):
+                    while ready.qsize() > RECORDS_AHEAD and not is_cancelled() and not abandoned.wait(POLL):
                         pass
                     ready.put(record)
         except Exception as error:
             ready.put(error)
-        ready.put(None)
+        finally:
+            ready.put(None)
 
-    threads = [threading.Thread(target=forward, args=[one], name="streamer-analysis", daemon=True) for one in sources]
+    threads = [MediaThread("analysis", functools.partial(forward, one), halt.set) for one in sources]
     running, deadline, failure = len(threads), None, None
-    for thread in threads:
-        thread.start()
     try:
         while running:
             if deadline is None and (failure or stop.is_set()):

@@ -10,11 +10,12 @@ from datetime import datetime
 from typing import Any, Protocol, TypeVar
 
 from streamer.media.second import SAMPLE_RATE, Gap, Needs, Outage, Second
+from streamer.media.threads import MediaThread, is_cancelled
 
 Item = Second | Gap | Outage | dict[str, Any]
 """What flows from a source to its analysis. A dict is a record for the log."""
 T = TypeVar("T")
-STOP_POLL_SECONDS = 0.2
+STOP_POLL_SECONDS = 0.1
 
 
 @dataclass
@@ -55,7 +56,8 @@ def ahead(
         outcome = None
         try:
             for item in items:
-                ready.put((item,))
+                if not abandoned.is_set():
+                    ready.put((item,))
                 if abandoned.is_set():
                     break
         except BaseException as error:
@@ -65,25 +67,30 @@ def ahead(
         if not abandoned.is_set():
             ready.put(outcome)
 
-    thread = threading.Thread(target=produce, name="streamer-reader", daemon=True)
-    thread.start()
+    def abandon() -> None:
+        abandoned.set()
+        with contextlib.suppress(queue.Empty):
+            while True:
+                ready.get_nowait()
+
+    thread = MediaThread("reader", produce, abandon)
     try:
         meanwhile()
         while not (stop and stop.is_set()):
             try:
                 entry = ready.get(timeout=STOP_POLL_SECONDS)
             except queue.Empty:
-                continue
+                if not (thread.cancelled or is_cancelled()):
+                    continue
+            if thread.cancelled or is_cancelled():
+                raise SystemExit  # ends a thread quietly, where returning would pass for the end of the items
             if entry is None:
                 return
             if isinstance(entry, BaseException):
                 raise entry
             yield entry[0]
     finally:
-        abandoned.set()
-        with contextlib.suppress(queue.Empty):
-            while True:
-                ready.get_nowait()
+        thread.cancel()
         thread.join(timeout=0.5)  # longer only if a read is blocked
 
 

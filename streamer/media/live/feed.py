@@ -10,6 +10,7 @@ import av
 from av.container import InputContainer
 
 from streamer.errors import SourceError
+from streamer.media.threads import MediaThread
 
 # How often a waiting thread looks whether it should stop.
 POLL = 0.1
@@ -63,7 +64,7 @@ def stamped_on_arrival(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
 
 
 class Attempt:
-    """Opens a source's feeds on a thread of its own, because FFmpeg cannot be told to give up."""
+    """Opens a source's feeds on a thread of its own, so that the source can report and stop meanwhile."""
 
     def __init__(self, openers: Sequence[Opener]) -> None:
         self.began = time.monotonic()
@@ -71,7 +72,7 @@ class Attempt:
         self.failure: Exception | None = None
         self._openers = openers
         self._done, self._lock, self._abandoned = threading.Event(), threading.Lock(), False
-        threading.Thread(target=self._open, name="streamer-opener", daemon=True).start()
+        self._thread = MediaThread("opener", self._open)
 
     def wait(self, seconds: float) -> bool:
         """Whether it has come to `feeds` or to a `failure`."""
@@ -84,6 +85,7 @@ class Attempt:
         """The feeds, which the caller must close. Any that open later are closed here."""
         with self._lock:
             feeds, self.feeds, self._abandoned = self.feeds, [], True
+        self._thread.cancel()
         return feeds
 
     def _open(self) -> None:

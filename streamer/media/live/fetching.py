@@ -15,7 +15,10 @@ import av
 from streamer.errors import SourceError
 from streamer.media.container import open_container
 from streamer.media.live.tls import Trust
+from streamer.media.threads import parked
 
+# Only a container with a timeout can be interrupted. FFmpeg's own `rw_timeout` notices silence sooner.
+DOWNLOAD_TIMEOUT = 60.0
 LARGEST_PLAYLIST = 32 << 20
 HTTP_ERRORS = {401: av.HTTPUnauthorizedError, 403: av.HTTPForbiddenError, 404: av.HTTPNotFoundError}
 _ADDRESSES = re.compile(r'^[^#\s].*\S|(?<=URI=")[^"]+', re.M)
@@ -31,7 +34,8 @@ def _without_login(url: str) -> str:
 
 def download(url: str, options: dict[str, str]) -> Generator[bytes, None, None]:
     """The bytes at a URL, through FFmpeg, which also decrypts segments. Raises FFmpegError."""
-    with open_container(url, format="data", options=options | {"raw_packet_size": "65536"}) as container:
+    options = options | {"raw_packet_size": "65536"}
+    with open_container(url, format="data", options=options, timeout=DOWNLOAD_TIMEOUT) as container:
         yield from (bytes(packet) for packet in container.demux() if packet.size)
 
 
@@ -89,7 +93,8 @@ class Fetcher:
             origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/"
             if parts.username is not None:
                 self._logins.add_password(None, origin, unquote(parts.username), unquote(parts.password or ""))
-            with self._opener.open(quote(_without_login(url), string.punctuation), timeout=self._timeout) as answer:
+            address = quote(_without_login(url), string.punctuation)
+            with parked(), self._opener.open(address, timeout=self._timeout) as answer:
                 base, text = answer.url, answer.read(LARGEST_PLAYLIST).decode("utf-8-sig", errors="replace")
             base = base.replace(origin, f"{parts.scheme}://{parts.netloc}/", 1) if base.startswith(origin) else base
             return _ADDRESSES.sub(lambda address: urljoin(base, address[0]), text).encode()

@@ -18,6 +18,7 @@ from streamer.media.container import open_container
 from streamer.media.live.choice import Choice
 from streamer.media.live.feed import Feed
 from streamer.media.second import SAMPLE_RATE
+from streamer.media.threads import parked
 
 READS_A_SECOND = 20
 # How far the count of samples may stray from this machine's clock.
@@ -126,7 +127,9 @@ class _Microphone(Feed):
         count, stream = self._rate // READS_A_SECOND, self.container.streams.audio[0]
         position = None
         while True:
-            packet = av.Packet(self._stream.read(count, exception_on_overflow=False))
+            with parked():
+                samples = self._stream.read(count, exception_on_overflow=False)
+            packet = av.Packet(samples)
             waiting = self._stream.get_read_available()
             now = round(time.monotonic() * self._rate) - count
             if position is None or now - waiting - position > LARGEST_DRIFT * self._rate:

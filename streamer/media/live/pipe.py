@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import stat
 import tempfile
 from typing import BinaryIO
 
@@ -11,6 +12,7 @@ import av
 from streamer.errors import SourceError
 from streamer.media.container import open_container
 from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed
+from streamer.media.threads import parked
 
 HEAD_BYTES = 64
 ENDLESS = 3 * 3600
@@ -21,8 +23,9 @@ def open_stdin(*, hwaccel: str | None = None) -> Feed:
         raise SourceError("standard input is a terminal; pipe a video or sound into it")
     # Not sys.stdin: a thread that is blocked on it holds a lock that Python needs in order to exit.
     file: BinaryIO = io.FileIO(0, closefd=False)
-    if not file.seekable():
-        file = _from_pipe(file)
+    if not stat.S_ISREG(os.fstat(0).st_mode):  # on Windows, a pipe says that it is seekable
+        with parked():
+            file = _from_pipe(file)
     options = SELF_CONTAINED | ({} if file.seekable() else PROBING)
     try:
         container = open_container(file, options=options, hwaccel=hwaccel)
@@ -46,7 +49,8 @@ class _Pipe(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         taken, self._head = self._head[:size], self._head[size:]
-        return taken or self._rest.read(size)
+        with parked():
+            return taken or self._rest.read(size)
 
 
 def _from_pipe(pipe: BinaryIO) -> BinaryIO:

@@ -1,6 +1,7 @@
 """Takes packets off feeds as they arrive, so that a busy analysis never leaves them waiting in a socket."""
 
 import contextlib
+import functools
 import math
 import threading
 import time
@@ -12,6 +13,7 @@ import av
 
 from streamer.media.live.feed import Feed
 from streamer.media.live.network import reason_for
+from streamer.media.threads import MediaThread
 
 # Three seconds of a raw webcam, or a minute of a good camera. Shedding begins long before.
 MAX_BYTES = 64 << 20
@@ -25,7 +27,7 @@ class Arrival(NamedTuple):
 
 
 class Receiver:
-    """Reads each feed on a thread of its own, which closes it once the `with` block is left and its read returns."""
+    """Reads each feed on a thread of its own, which closes it once the `with` block is left."""
 
     def __init__(self, feeds: Sequence[Feed]) -> None:
         self.ended = False
@@ -41,8 +43,7 @@ class Receiver:
         self._released = threading.Event()
 
     def __enter__(self) -> Self:
-        for index in range(len(self._feeds)):
-            threading.Thread(target=self._read, args=[index], name="streamer-receiver", daemon=True).start()
+        self._threads = [MediaThread("receiver", functools.partial(self._read, i)) for i in range(len(self._feeds))]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,6 +51,8 @@ class Receiver:
             self._released.set()
             self._arrivals.clear()
             self._changed.notify_all()
+        for thread in self._threads:
+            thread.cancel()
 
     @property
     def exhausted(self) -> bool:

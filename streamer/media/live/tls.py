@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from streamer.errors import SourceError
+from streamer.media.threads import parked
 
 PORTS = {"https": 443, "rtmps": 443, "rtsps": 322}
 HANDSHAKE_TIMEOUT = 4.0
@@ -37,6 +38,7 @@ class Trust:
             if parts.scheme not in PORTS:
                 return None
             with (
+                parked(),
                 socket.create_connection((parts.hostname, parts.port or PORTS[parts.scheme]), HANDSHAKE_TIMEOUT) as raw,
                 self.context.wrap_socket(raw, server_hostname=parts.hostname) as connection,
             ):
