@@ -15,6 +15,7 @@ from typing import Any
 import av
 
 from streamer.errors import StreamerError
+from streamer.media.threads import MediaThread
 from streamer.media.writing.clip import SOUND_LEAD, Clip
 from streamer.media.writing.tracks import Chunk, EncodedSound, EncodedVideo, Track, can_copy
 
@@ -68,8 +69,7 @@ class Recent:
         self._clips: dict[Path, Clip] = {}
         self._complaint = ""
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._work, name="streamer-clips", daemon=True)
-        self._thread.start()
+        self._thread = MediaThread("clips", self._work, partial(self._jobs.put, None))
 
     @contextmanager
     def tap(self, streams: Sequence[Any]) -> Iterator[Callable[[av.Packet], None]]:
