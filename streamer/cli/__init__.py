@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from streamer.errors import StreamerError, UsageError, unknown
-from streamer.redaction import redact
+from streamer.redaction import redact_given
 
 COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
 EXIT_TIMEOUT = 0.25
@@ -53,10 +53,10 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (StreamerError, OSError) as error:
-            click.echo(redact(f"streamer: {_describe(error)}"), err=True)
+            click.echo(_redact(f"streamer: {_describe(error)}"), err=True)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except click.UsageError as error:
-            raise click.UsageError(redact(error.format_message()), error.ctx) from None
+            raise click.UsageError(_redact(error.format_message()), error.ctx) from None
 
 
 def _end_threads(status: object) -> None:
@@ -68,6 +68,10 @@ def _end_threads(status: object) -> None:
             with contextlib.suppress(OSError, ValueError):
                 stream.flush()
         os._exit(status if isinstance(status, int) else int(status is not None))
+
+
+def _redact(message: str) -> str:
+    return redact_given(message, sys.argv[1:])
 
 
 def _describe(error: Exception) -> str:
@@ -83,7 +87,7 @@ class _AboveProgress(logging.Handler):
         from tqdm import tqdm
 
         with contextlib.suppress(OSError):
-            tqdm.write(redact(f"streamer: {record.getMessage()}"), file=sys.stderr)
+            tqdm.write(_redact(f"streamer: {record.getMessage()}"), file=sys.stderr)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

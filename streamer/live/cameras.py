@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from streamer.errors import UsageError, unknown
-from streamer.live.locations import Location, Stdin, is_cameras_file, parse, public_name
+from streamer.live.locations import Location, Stdin, is_cameras_file, parse
+from streamer.live.naming import public_name
 from streamer.media.second import Region
 from streamer.names import slug
 from streamer.redaction import redact

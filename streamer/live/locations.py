@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from streamer.errors import UsageError, unknown
-from streamer.redaction import redact
 
 STDIN = "-"
 SCHEMES = ("http", "https", "rtmp", "rtmps", "rtsp", "rtsps", "tcp", "udp")
@@ -60,11 +59,6 @@ def parse(text: str) -> Location:
     if _LIKE_A_DEVICE.match(text) and "@" not in text:
         raise UsageError("a device is webcam, webcam:N, mic, mic:N or webcam+mic; `streamer devices` lists them")
     return Url(_address(_VARIABLE.sub(_from_environment, text)))
-
-
-def public_name(text: str) -> str:
-    """What records call a source that has no name of its own. Variables stay as they were typed."""
-    return redact(text.strip())
 
 
 def _from_environment(match: re.Match[str]) -> str:

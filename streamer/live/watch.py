@@ -14,13 +14,14 @@ from streamer import pipeline
 from streamer.errors import SourceError, StreamerError, UsageError
 from streamer.events.records import Record, error_record, new_run_id
 from streamer.live.cameras import Camera, find_cameras
+from streamer.live.locations import Url
 from streamer.live.opening import may_be_endless, open_source
 from streamer.live.warmup import warm_up
 from streamer.media.live.feed import POLL
 from streamer.media.live.source import Tap
 from streamer.media.threads import MediaThread, is_cancelled
 from streamer.plan import Plan
-from streamer.redaction import redact
+from streamer.redaction import redact_given
 from streamer.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -75,8 +76,9 @@ class Watch:
         except (StreamerError, OSError):
             raise
         except Exception as error:  # a fault that one camera brings out must not end the others
-            log.debug("%s failed\n%s", camera.name, redact(traceback.format_exc()))
-            yield error_record(camera.name, redact(f"internal error: {type(error).__name__}: {error}"))
+            given = [camera.location.address] if isinstance(camera.location, Url) else []
+            log.debug("%s failed\n%s", camera.name, redact_given(traceback.format_exc(), given))
+            yield error_record(camera.name, redact_given(f"internal error: {type(error).__name__}: {error}", given))
 
 
 def _plan(camera: Camera, shared: Settings, run: str) -> Plan:

@@ -5,6 +5,11 @@ from tests.support import ffmpeg
 from tools.cameras import CAMERA_CODECS
 
 
+@pytest.fixture(autouse=True)
+def own_naming_key(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
     """As a camera would send it. Faint noise keeps the sound from being digital silence."""

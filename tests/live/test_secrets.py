@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import streamer
 from streamer.errors import SourceError, UsageError
 from streamer.live.cameras import find_cameras
-from streamer.live.locations import is_stream, parse, public_name
+from streamer.live.locations import is_stream, parse
+from streamer.live.naming import public_name
 from streamer.redaction import redact
 from streamer.settings import Settings
 from tests.live.rig import has, signals, watch
@@ -48,7 +49,7 @@ def test_redact(text, shown):
 PASSWORDS = st.text("QZ79@#/%?:&= +\\é", min_size=1, max_size=8).map(lambda middle: f"Q{middle}Z")
 
 
-@given(PASSWORDS, st.sampled_from(["", "7"]), st.sampled_from(["cam", "cam:554/a?b=1", "[::1]/a"]))
+@given(PASSWORDS, st.sampled_from(["", "7"]), st.sampled_from(["cam", "cam:554/live?channel=1", "[::1]/live"]))
 def test_a_raw_password_is_understood_or_refused_and_never_shown(password, first, place):
     typed = f"rtsp://admin:{first}{password}@{place}"
     try:
