@@ -1,6 +1,7 @@
 """One unbroken connection's way from packets to seconds. It knows nothing of threads or sockets."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -23,6 +24,10 @@ MISSING = {
     "audio": (TIMEOUT, "it announces sound, but none is arriving; going on without"),
     "video": (15.0, "it announces a picture, but none that can be decoded is arriving; going on without"),
 }
+UNDECODABLE = {"audio": "its sound cannot be decoded", "video": "its picture cannot be decoded"}
+NO_PICTURE = "no picture is arriving"
+# A decoder has failed once it has been given this many packets, over this many seconds, and no frame has come out.
+FAILED_PACKETS, FAILED_SECONDS = 6, 2.0
 # A second need not wait for the frames after the last one that a view looks at.
 EARLY = 0.1
 NO_SAMPLES = np.zeros(0, np.float32)
@@ -66,6 +71,8 @@ class Connection:
         decoded = [stream for one in self._decoders for stream in (one.video, one.audio) if stream is not None]
         if not decoded:
             health.warn_once("it sends nothing that the chosen concepts can be found in")
+        if instants(needs) and any(one.streams.video and not one.video for one in self._decoders):
+            health.note_decoding("video", UNDECODABLE["video"])
         self._gate = next(
             (FrameGate(one.video, needs, start, fast=viewing.fast) for one in self._decoders if one.video), None
         )
@@ -76,12 +83,20 @@ class Connection:
         self._arrived = self._due = origin
         self._last_frame: float | None = None
         self._frozen: set[int] = set()
+        self._frames: Counter[str] = Counter()
+        self._fruitless: dict[str, tuple[int, float]] = {}
+        """By stream type, the packets that were decoded since its last frame, and the time of the first."""
         self._set_expectations()
 
     @property
-    def picture_has_stopped(self) -> bool:
-        """Whether only sound has come for a while, from a camera that did send pictures."""
-        return self.sheds and self._last_frame is not None and self._arrived - self._last_frame > 3 * TIMEOUT
+    def breakdown(self) -> str | None:
+        """Why to connect anew: what did work has stopped, though packets still come."""
+        if not self.sheds:
+            return None
+        for kind in self._fruitless:
+            if self._frames[kind] and self._has_failed(kind, TIMEOUT):
+                return UNDECODABLE[kind]
+        return "timed out" if self._last_frame is not None and self._arrived - self._last_frame > 3 * TIMEOUT else None
 
     def retime(self, arrival: Arrival) -> bool:
         """Put a packet on the timeline. False if it is neither the chosen sound nor the chosen picture."""
@@ -100,7 +115,7 @@ class Connection:
     def decode(self, arrival: Arrival) -> Iterator[Second | Gap]:
         """Take the packet that was just retimed, and give the seconds that it completes."""
         packet, decoder, kind = arrival.packet, self._decoders[arrival.feed], arrival.packet.stream.type
-        frames = decoder.frames[kind]
+        frames, packets = decoder.frames[kind], decoder.tally.packets[kind]
         if kind == "video":
             self._health.note_frame(self.position)
             self._last_frame = arrival.time
@@ -111,6 +126,7 @@ class Connection:
             decoder.decode(packet)
         self._health.damaged += decoder.damaged.total()
         decoder.damaged.clear()
+        self._note_decoding(kind, decoder.tally.packets[kind] - packets, decoder.frames[kind] - frames)
 
         served = decoder.frames[kind] > frames or abandoned or (kind == "video" and self._skipping)
         for awaited, since in self._awaited.items():
@@ -132,6 +148,21 @@ class Connection:
     @property
     def _skipping(self) -> bool:
         return self._gate is not None and (self._gate.overloaded or self._gate.resting)
+
+    def _note_decoding(self, kind: str, packets: int, frames: int) -> None:
+        self._frames[kind] += frames
+        if frames:
+            self._fruitless.pop(kind, None)
+            self._health.note_decoding(kind, None)
+        elif packets:
+            count, since = self._fruitless.get(kind, (0, self.position))
+            self._fruitless[kind] = count + packets, since
+            if self._has_failed(kind, FAILED_SECONDS):
+                self._health.note_decoding(kind, UNDECODABLE[kind])
+
+    def _has_failed(self, kind: str, seconds: float) -> bool:
+        count, since = self._fruitless[kind]
+        return count >= FAILED_PACKETS and self.position - since > seconds
 
     def _lateness(self) -> float:
         return time.monotonic() - self._due if self.sheds else 0.0
@@ -161,6 +192,8 @@ class Connection:
                 expected.add(kind)
             elif waited > MISSING[kind][0]:
                 self._health.warn_once(MISSING[kind][1])
+                if kind == "video" and kind not in self._fruitless:
+                    self._health.note_decoding(kind, NO_PICTURE)
         self._timeline.expect_sound = "audio" in expected
         self._timeline.expect_picture = "video" in expected and not self._skipping
 

@@ -31,6 +31,7 @@ class Health:
         self.dropped = dict.fromkeys(("hurried", "pictures", "motion", "seconds", "frames"), 0)
         self.damaged = self.gaps = 0
         """These three are totals for the run."""
+        self._lacking: dict[str, str] = {}
         self._name = name
         self._warned: set[str] = set()
         self._position = 0.0
@@ -39,6 +40,17 @@ class Health:
     @property
     def status_is_due(self) -> bool:
         return time.monotonic() > self._period.began + STATUS_SECONDS
+
+    @property
+    def problem(self) -> str | None:
+        """What is not being analysed, though the source is connected."""
+        return "; ".join(self._lacking.values()) or None
+
+    def note_decoding(self, kind: str, problem: str | None) -> None:
+        if problem:
+            self._lacking[kind] = problem
+        else:
+            self._lacking.pop(kind, None)
 
     def note_frame(self, position: float) -> None:
         self._period.frames += 1
@@ -68,7 +80,8 @@ class Health:
             "end": round(max(self._position, position), 3),
             "connected": down is None,
             **({"reason": down} if down else {}),
-            "fps": round((period.frames - 1) / span, 1) if span > 0 else 0.0,
+            **({"problem": self.problem} if self.problem and not down else {}),
+            "fps": round((period.frames - 1) / span, 1) if span > 0 and "video" not in self._lacking else 0.0,
             "delay": round(period.delay, 3),
             "sound_level": decibels(period.energy / period.samples) if period.samples else None,
             "dropped": dict(self.dropped),

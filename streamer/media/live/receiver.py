@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import av
 
+from streamer.media.live.codecs import following_codecs
 from streamer.media.live.feed import Feed
 from streamer.media.live.network import reason_for
 from streamer.media.threads import MediaThread
@@ -75,7 +76,7 @@ class Receiver:
     def _read(self, index: int) -> None:
         with contextlib.closing(self._feeds[index]) as feed:
             try:
-                for packet in feed.packets():
+                for packet in following_codecs(feed.container, feed.packets()):
                     if not self._put(Arrival(packet, index, time.monotonic())):
                         break
             except (av.FFmpegError, OSError) as error:

@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
+from typing import cast
 
 import av
+from av.container import InputContainer
 
 from streamer.errors import SourceError
 from streamer.media.live.connection import Connection, Viewing
@@ -57,6 +59,7 @@ class LiveSource:
         self.facts = Facts(started=self._wall.started)
         self._reached = 0.0
         self._connections = 0
+        self._problem: str | None = None
         self._outage: str | None = None
         """Why the present outage began."""
         self._down: str | None = CONNECTING
@@ -77,6 +80,7 @@ class LiveSource:
     def _update_facts(self) -> None:
         health = self._health
         self.facts.started = self._wall.started
+        self.facts.problem = self._problem or health.problem
         self.facts.losses = {"damaged_packets": health.damaged, "gaps": health.gaps, "dropped": dict(health.dropped)}
 
     def _stay_connected(self, needs: Needs) -> Generator[Item, None, None]:
@@ -102,7 +106,7 @@ class LiveSource:
                 break
             self._attempt = self._attempt.again()
         if not self._connections:
-            self.facts.problem = f"nothing was received ({self._down})"
+            self._problem = f"nothing was received ({self._down})"
         yield from self._last_gap(self._outage or CONNECTING)
 
     def _last_gap(self, reason: str) -> Iterator[Gap]:
@@ -139,15 +143,25 @@ class LiveSource:
             return True
         with Receiver(feeds) as receiver, contextlib.ExitStack() as tapping:
             connection, taps, heard = None, [], [opened] * len(feeds)
-            while not (self._stop.is_set() or receiver.exhausted or (connection and connection.picture_has_stopped)):
+            breakdown = None
+            while not (self._stop.is_set() or receiver.exhausted or breakdown):
                 if arrival := receiver.get(POLL):
                     heard[arrival.feed] = arrival.time
+                    container = cast(InputContainer, arrival.packet.stream.container)
+                    if container is not feeds[arrival.feed].container:  # see following_codecs
+                        feeds = [Feed(container, in_bursts=feed.in_bursts, recording=feed.recording)]
+                        if connection:
+                            yield from connection.finish()
+                            self._reached, connection = connection.reached, None
+                            tapping.close()
+                            yield from self._lose("the codec changed")
                     if connection is None:
                         connection = yield from self._resume(feeds, needs, arrival)
                         taps = [tapping.enter_context(tap(self.name, connection.streams)) for tap in self._taps]
                     # Only a file can be piped in faster than it is decoded.
                     connection.sheds &= not (feed.piped and (receiver.has_waited or receiver.ended))
                     yield from self._take(connection, arrival, taps)
+                    breakdown = None if feed.piped else connection.breakdown  # a pipe cannot be opened again
                 if feed.timeout and (arrival.time if arrival else time.monotonic()) > min(heard) + feed.timeout:
                     break
                 if self._health.status_is_due:
@@ -162,9 +176,11 @@ class LiveSource:
             if (unstated := self._was_a_download(feed, receiver)) or feed.piped or feed.recording:
                 if not self._reached:
                     raise SourceError("nothing in it could be decoded")
-                self.facts.problem = f"it broke off ({receiver.failure})" if receiver.failure and not unstated else None
+                self._problem = f"it broke off ({receiver.failure})" if receiver.failure and not unstated else None
                 return True
-            yield from self._lose((receiver.failure or "connection lost") if receiver.ended else "timed out")
+            yield from self._lose(
+                breakdown or ((receiver.failure or "connection lost") if receiver.ended else "timed out")
+            )
         return False
 
     def _was_a_download(self, feed: Feed, receiver: Receiver) -> bool:
