@@ -2,7 +2,9 @@
 
 import errno
 import os
+import struct
 import sys
+from pathlib import Path
 
 import av
 import numpy as np
@@ -119,6 +121,23 @@ def test_only_cameras_are_numbered(monkeypatch, platform, listed, numbered):
     monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
     monkeypatch.setitem(webcam.PLATFORMS, sys.platform, webcam.PLATFORMS[platform])
     assert "".join(camera.description for camera in webcam.list_webcams()) == numbered
+
+
+def test_the_metadata_node_of_a_usb_camera_is_not_numbered(monkeypatch, tmp_path):
+    fcntl = pytest.importorskip("fcntl")
+    whole, capture, metadata = 0x84A00001, 0x04200001, 0x04A00000  # as uvcvideo answers
+    nodes = {str(tmp_path / f"video{number}"): own for number, own in enumerate([capture, metadata] * 2)}
+
+    def query(device, request, _):
+        assert request == 0x80685600
+        return struct.pack("16s32s32sIII12x", b"uvcvideo", b"Camera", b"usb-1", 0, whole, nodes[device.name])
+
+    for node in nodes:
+        Path(node).touch()
+    monkeypatch.setattr(fcntl, "ioctl", query)
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: [av.DeviceInfo(n, "Camera", False, []) for n in nodes])
+    monkeypatch.setitem(webcam.PLATFORMS, sys.platform, webcam.PLATFORMS["linux"])
+    assert [Path(camera.name).name for camera in webcam.list_webcams()] == ["video0", "video2"]
 
 
 def test_an_unplugged_device_is_not_replaced_by_the_one_that_takes_its_number():

@@ -1,5 +1,6 @@
 """Webcams, through FFmpeg's device input for each platform."""
 
+import struct
 import sys
 import time
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from streamer.media.live.feed import TIMEOUT, Feed, stamped_on_arrival
 
 SMALL = {"video_size": "640x480"}
 RETRY_READ = 0.005
+# From linux/videodev2.h. The structure ends with the whole device's capabilities, this node's, and padding.
+VIDIOC_QUERYCAP, V4L2_CAPABILITY, V4L2_CAP_VIDEO_CAPTURE = 0x80685600, struct.Struct("88xI12x"), 1
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,21 @@ def list_webcams() -> list[av.DeviceInfo]:
     cameras = [one for one in devices if "video" in (one.media_types or ["video"])]
     # Video4Linux lists in no order, and AVFoundation lists screens too.
     cameras = [one for one in cameras if not one.description.startswith("Capture screen")]
-    return sorted(cameras, key=lambda one: (len(one.name), one.name)) if _platform().format == "v4l2" else cameras
+    if _platform().format != "v4l2":
+        return cameras
+    return sorted((one for one in cameras if _captures_video(one.name)), key=lambda one: (len(one.name), one.name))
+
+
+def _captures_video(node: str) -> bool:
+    """A USB camera has a second node for metadata, which FFmpeg lists too."""
+    import fcntl
+
+    try:
+        with open(node, "rb", buffering=0) as device:
+            (capabilities,) = V4L2_CAPABILITY.unpack(fcntl.ioctl(device, VIDIOC_QUERYCAP, bytes(V4L2_CAPABILITY.size)))
+    except OSError:
+        return True  # opening it will say what is wrong
+    return bool(capabilities & V4L2_CAP_VIDEO_CAPTURE)
 
 
 def no_webcam() -> str:
