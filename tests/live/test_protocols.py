@@ -1,6 +1,7 @@
 """Each kind of URL, and standard input."""
 
 import contextlib
+import io
 import itertools
 import os
 import subprocess
@@ -34,13 +35,16 @@ def test_rtsp_rtmp_and_hls_from_a_real_server(mp4, tmp_path):
         wrong = server.url("rtsp", "cam", "admin:wrong")
 
         def tones(records):
-            return {event["source"]: event for event in of_type(records, "end") if event["concept"] == "tone"}
+            """Each source's first tone that it did not join in the middle of."""
+            joined = {one["source"]: one["end"] for one in reversed(of_type(records, "status")) if one["connected"]}
+            ended = [event for event in of_type(records, "end") if event["concept"] == "tone"]
+            return {event["source"]: event for event in reversed(ended) if event["start"] > joined[event["source"]] + 1}
 
         records = watch(*urls, wrong, until=lambda records: len(tones(records)) == 3)
     for source, tone in tones(records).items():
         own = [record for record in records if record["source"] == source]
         assert own[0]["live"] and own[-1]["complete"]
-        assert tone["end"] - tone["start"] == pytest.approx(4, abs=1) or tone["start"] <= own[2]["end"]
+        assert tone["end"] - tone["start"] == pytest.approx(4, abs=1)
     assert [error["message"][:37] for error in of_type(records, "error")] == ["the user name or password was refused"]
     assert "ss!" not in str(records)
 
@@ -213,6 +217,12 @@ def test_a_piped_file_ends_and_never_drops(mp4, tmp_path, name, options):
     assert_like_the_clip(records)
     assert_nothing_lost(records)
     assert records[-1]["analysed"] == pytest.approx(12, abs=0.3)
+
+
+def test_a_pipe_that_says_it_is_seekable_as_on_windows(mp4, monkeypatch):
+    monkeypatch.setattr(io, "FileIO", type("WindowsPipe", (io.FileIO,), {"seekable": lambda _: True}))
+    with piped("cat", mp4):
+        assert_like_the_clip(watch("-"))
 
 
 def test_a_redirected_file_is_a_recording(mp4):

@@ -2,10 +2,14 @@
 
 import base64
 import json
+import ssl
 import subprocess
 
+import av
+import certifi
 import pytest
 
+from streamer.media.live import tls
 from tests.live.rig import Quiet, assert_like_the_clip, begin, watch, web_server
 from tests.support import ffmpeg, of_type, program
 from tools.cameras import free_port, running
@@ -36,6 +40,18 @@ def site(mp4, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(params=["ca_file", "as on Windows"])
+def each_ffmpeg(request, monkeypatch):
+    if request.param == "as on Windows":
+        really_open = av.open
+
+        def ignoring_ca_file(*arguments, options=None, **more):
+            return really_open(*arguments, options={k: v for k, v in (options or {}).items() if k != "ca_file"}, **more)
+
+        monkeypatch.setattr(av, "open", ignoring_ca_file)
+        monkeypatch.setattr(tls, "IGNORES_CA_FILE", True)
+
+
 def cameras_file(folder, certificate, *urls):
     path = folder / "cameras.toml"
     path.write_text(f"certificate = '{certificate}'\n" + "".join(f"[[camera]]\nurl = '{url}'\n" for url in urls))
@@ -43,7 +59,7 @@ def cameras_file(folder, certificate, *urls):
 
 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.m3u8", "fragments.m3u8", "encrypted.m3u8"])
-def test_a_trusted_server_is_read(certificates, site, monkeypatch, name):
+def test_a_trusted_server_is_read(each_ffmpeg, certificates, site, monkeypatch, name):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates["loopback"]))
     with web_server(site, certificate=certificates["loopback"]) as url:
         assert_like_the_clip(watch(f"{url}/{name}"))
@@ -51,7 +67,7 @@ def test_a_trusted_server_is_read(certificates, site, monkeypatch, name):
 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.m3u8", "video.cgi"])
 @pytest.mark.parametrize(("trusted", "reason"), [("loopback", "self-signed"), ("camera", "mismatch")])
-def test_an_untrusted_server_is_asked_nothing(certificates, monkeypatch, name, trusted, reason):
+def test_an_untrusted_server_is_asked_nothing(each_ffmpeg, certificates, monkeypatch, name, trusted, reason):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates[trusted]))
     asked = []
     with web_server(answer=asked.append, certificate=certificates["camera"]) as url:
@@ -69,7 +85,70 @@ def test_the_segments_of_a_playlist_are_checked_too(certificates, site, tmp_path
     assert "certificate is not trusted" in record["message"] and not asked
 
 
-def test_a_playlist_behind_a_redirect_a_login_and_a_cookie(certificates, site, tmp_path):
+def serving(path, text):
+    def answer(handler):
+        begin(handler, *([200] if handler.path == path else [404]), Content_Type="application/vnd.apple.mpegurl")
+        handler.wfile.write(text.encode())
+
+    return answer
+
+
+@pytest.mark.parametrize("shown", ["loopback", "impostor"])
+def test_so_are_those_of_a_playlist_of_any_name(certificates, site, monkeypatch, shown):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates["loopback"]))
+    with web_server(site, certificate=certificates[shown]) as other:
+        playlist = (site / "clip.m3u8").read_text().replace("\nclip", f"\n{other}/clip")
+        with web_server(answer=serving("/play", playlist), certificate=certificates["loopback"]) as url:
+            records = watch(f"{url}/play")
+    if shown == "loopback":
+        assert_like_the_clip(records)
+    else:
+        assert "certificate is not trusted" in records[-1]["message"]
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.m3u8", "video.cgi", "plain-segments.m3u8"])
+def test_https_never_leads_to_plain_http(certificates, site, monkeypatch, name):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates["loopback"]))
+    asked = []
+
+    def answer(handler):
+        if "segments" in name:
+            serving(f"/{name}", (site / "clip.m3u8").read_text().replace("\nclip", f"\n{plain}/clip"))(handler)
+        else:
+            begin(handler, 302, Location=f"{plain}/{name}", Set_Cookie="session=1")
+
+    with (
+        web_server(answer=asked.append) as plain,
+        web_server(answer=answer, certificate=certificates["loopback"]) as url,
+    ):
+        (record,) = watch(f"{url}/{name}")
+    assert "plain http://" in record["message"] and not asked
+
+
+def test_a_download_is_followed_to_another_secure_host(each_ffmpeg, certificates, site, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates["loopback"]))
+    own = {"certificate": certificates["loopback"]}
+    with (
+        web_server(site, **own) as other,
+        web_server(answer=lambda handler: begin(handler, 302, Location=f"{other}/clip.mp4"), **own) as url,
+    ):
+        assert_like_the_clip(watch(f"{url}/clip.mp4"))
+
+
+@pytest.mark.parametrize("bundle", ["the system's", "certifi's"])
+def test_a_python_that_knows_no_file_of_authorities(certificates, site, tmp_path, monkeypatch, bundle):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    paths = ssl.get_default_verify_paths()._replace(cafile=None, capath=str(tmp_path))
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    if bundle == "certifi's":
+        monkeypatch.setattr(certifi, "where", lambda: str(certificates["loopback"]))
+    else:
+        (tmp_path / "ca-certificates.crt").write_bytes(certificates["loopback"].read_bytes())
+    with web_server(site, certificate=certificates["loopback"]) as url:
+        assert_like_the_clip(watch(f"{url}/clip.mp4"))
+
+
+def test_a_playlist_behind_a_redirect_a_login_and_a_cookie(each_ffmpeg, certificates, site, tmp_path):
     def answer(handler):
         if handler.headers["Authorization"] != "Basic " + base64.b64encode(b"admin:p@ss").decode():
             begin(handler, 401, WWW_Authenticate='Basic realm="camera"', Connection="close")
@@ -90,7 +169,7 @@ def test_a_certificate_that_ffmpeg_cannot_match_is_explained(certificates, site,
     assert "without a host name" in record["message"]
 
 
-def test_a_camera_is_trusted_by_its_own_certificate_alone(certificates, mp4, tmp_path):
+def test_a_camera_is_trusted_by_its_own_certificate_alone(each_ffmpeg, certificates, mp4, tmp_path):
     ports = {protocol: free_port() for protocol in ("rtsp", "rtsps", "rtmp", "rtmps")}
     settings = {f"{protocol}Address": f"127.0.0.1:{port}" for protocol, port in ports.items()}
     settings |= dict.fromkeys(("hls", "webrtc", "srt"), False) | {"rtspTransports": ["tcp"], "paths": {"cam": {}}}

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,7 +15,7 @@ from streamer.errors import SourceError
 from streamer.media.clock import decoded_at
 from streamer.media.container import open_container
 from streamer.media.live.feed import PROBING, SELF_CONTAINED, Feed, Unavailable, stamped_on_arrival
-from streamer.media.live.fetching import Fetcher, download, is_playlist
+from streamer.media.live.fetching import Fetcher, is_playlist
 from streamer.media.live.tls import Trust
 from streamer.media.paths import MEDIA_SUFFIXES
 
@@ -22,7 +23,8 @@ from streamer.media.paths import MEDIA_SUFFIXES
 OPEN_TIMEOUT = 8.0
 # A live playlist is silent for the length of a segment.
 PLAYLIST_TIMEOUT = 30.0
-PLAYLISTS = frozenset({"hls", "dash"})
+# These would open other addresses, with no check of their certificates.
+UNLISTED = {"format_whitelist": ",".join(sorted(av.formats_available - {"hls", "dash", "concat", "imf"}))}
 UNTIMED_PICTURES = frozenset({"mpjpeg", "mjpeg", "jpeg_pipe"})
 STREAMED_SUFFIXES = frozenset({".aac", ".flv", ".h264", ".jpg", ".mjpeg", ".mjpg", ".mp3", ".ogg", ".opus", ".ts"})
 MICROSECONDS = str(int(OPEN_TIMEOUT * av.time_base))
@@ -47,8 +49,12 @@ FETCHED = {"http_persistent": "0", "http_multiple": "0"}
 # UDP needs room for a key frame of several megapixels, which a camera sends all at once.
 TRANSPORTS = {"tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp", "buffer_size": str(4 << 20)}}
 
-REFUSED = (av.HTTPUnauthorizedError, av.HTTPForbiddenError)
 WRONG_PASSWORD = "the user name or password was refused (in an address, write % as %25)"
+REFUSALS: dict[type, str] = {
+    av.HTTPUnauthorizedError: WRONG_PASSWORD,
+    av.HTTPForbiddenError: "access is forbidden (403); a link may have expired, or this user or machine is not allowed",
+}
+NO_DASH = "DASH (.mpd) cannot be read; most such servers also offer HLS (.m3u8)"
 BROKE_OFF = "the host is unknown, or broke off the connection"
 REASONS: dict[type, str] = {
     av.ExitError: "timed out",
@@ -70,18 +76,21 @@ class Network:
         self._scheme = url.partition(":")[0].removesuffix("s")
         transports = [transport] if transport else list(TRANSPORTS)
         self._variants = [TRANSPORTS[one] for one in transports] if self._scheme == "rtsp" else [{}]
+        self._is_playlist = is_playlist(url)
         self._played: dict[int, float] = {}
 
     def open(self) -> Feed:
         is_http = self._scheme == "http"
+        if is_http and _suffix(self._url) == ".mpd":
+            raise SourceError(NO_DASH)
         failures: list[SourceError] = []
         for variant in self._variants:
             try:
                 container = self._container(PROBING | OPTIONS[self._scheme] | variant)
-            except REFUSED:
-                failures = [SourceError(WRONG_PASSWORD)]
-                break
             except av.FFmpegError as error:
+                if type(error) in REFUSALS:
+                    failures = [SourceError(REFUSALS[type(error)])]
+                    break
                 kind = SourceError if is_http and _is_mistaken(self._url, error) else Unavailable
                 failures.append(kind(reason_for(error, opening=True)))
                 if isinstance(error, av.ExitError | av.HTTPNotFoundError) or error.errno in UNREACHABLE:
@@ -96,7 +105,7 @@ class Network:
         """Download to a temporary file, in which FFmpeg can seek though the server cannot."""
         copy = tempfile.TemporaryFile()  # noqa: SIM115 (the container keeps it open)
         try:
-            copy.writelines(download(self._url, OPTIONS["http"] | self._trust.options(self._url)))
+            copy.writelines(self._fetcher().download(self._url, {}))
             copy.seek(0)
             return open_container(copy, options=SELF_CONTAINED, hwaccel=self._hwaccel)
         except av.FFmpegError as error:
@@ -104,20 +113,34 @@ class Network:
         copy.close()
         raise SourceError(reason)
 
+    def _fetcher(self) -> Fetcher:
+        return Fetcher(self._url, self._trust, OPTIONS["http"], OPEN_TIMEOUT)
+
     def _container(self, options: dict[str, str]) -> InputContainer:
+        if self._scheme != "http":
+            url, options = self._trust.prepare(self._url, options | UNLISTED)
+            return open_container(url, options=options, hwaccel=self._hwaccel, timeout=OPEN_TIMEOUT)
         # Over HTTP, `rw_timeout` notices silence sooner.
-        timeout = PLAYLIST_TIMEOUT if self._scheme == "http" else OPEN_TIMEOUT
-        fetcher = Fetcher(self._trust, OPTIONS["http"], OPEN_TIMEOUT) if is_playlist(self._url) else None
-        options = options | (FETCHED if fetcher else self._trust.options(self._url))
+        more: dict[str, Any] = {"hwaccel": self._hwaccel, "timeout": PLAYLIST_TIMEOUT}
+        fetcher = self._fetcher()
+        if not self._is_playlist:
+            try:
+                return fetcher.open(self._url, options | UNLISTED, **more)
+            except av.FFmpegError as error:
+                if error.errno != errno.EINVAL:  # its format is not on the whitelist
+                    raise
         try:
-            return open_container(self._url, options=options, hwaccel=self._hwaccel, timeout=timeout, io_open=fetcher)
+            container = open_container(self._url, format="hls", options=options | FETCHED, io_open=fetcher, **more)
         except av.FFmpegError as error:
-            failure = fetcher.failure if fetcher and fetcher.failure else error
+            failure = fetcher.failure or error
+        else:
+            self._is_playlist = True
+            return container
         raise failure
 
     def _http_feed(self, container: InputContainer) -> Feed:
         name = container.format.name
-        if name in PLAYLISTS:
+        if name == "hls":
             return _Playlist(container, self._played)
         has_end = name != "mpjpeg" and (container.size or 0) > 0
         if name in UNTIMED_PICTURES and not has_end:
@@ -140,7 +163,7 @@ def named_like_a_file(url: str) -> bool:
 
 def _is_mistaken(url: str, error: av.FFmpegError) -> bool:
     """Whether a web server has answered for good. A live playlist is missing until its stream begins."""
-    return isinstance(error, av.InvalidDataError | av.HTTPNotFoundError) and _suffix(url) not in (".m3u8", ".mpd")
+    return isinstance(error, av.InvalidDataError | av.HTTPNotFoundError) and _suffix(url) != ".m3u8"
 
 
 def _suffix(url: str) -> str:

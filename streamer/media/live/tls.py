@@ -1,19 +1,25 @@
 """Whom to trust over TLS. Left alone, FFmpeg 8 checks no certificate, and FFmpeg 9 knows only Red Hat's CA file."""
 
+import functools
 import os
 import re
 import socket
 import ssl
-from functools import cached_property
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import certifi
+
 from streamer.errors import SourceError
+from streamer.media.live.tunnel import Tunnel
 from streamer.media.threads import parked
 
 PORTS = {"https": 443, "rtmps": 443, "rtsps": 322}
 HANDSHAKE_TIMEOUT = 4.0
+# There FFmpeg asks the system's store, and ignores `ca_file`.
+IGNORES_CA_FILE = sys.platform == "win32"
 HINT = 'to trust a camera\'s own certificate, give it as certificate = "FILE.pem" in a cameras file'
 
 
@@ -22,14 +28,25 @@ class Trust:
 
     def __init__(self, certificate: Path | None = None) -> None:
         self._pinned = certificate is not None
-        self._file = certificate or os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
+        self._file = certificate or os.environ.get("SSL_CERT_FILE") or _system_authorities()
 
-    def options(self, url: str) -> dict[str, str]:
-        """For FFmpeg. It insists on a host name, and a camera's certificate seldom holds its address."""
-        options = {"tls_verify": "1"} | ({"ca_file": str(self._file)} if self._file else {})
+    def prepare(self, url: str, options: dict[str, str]) -> tuple[str, dict[str, str]]:
+        """The address and options with which FFmpeg reaches only a server that is trusted."""
+        parts = urlsplit(url)
+        if IGNORES_CA_FILE and self._file and parts.scheme in PORTS:
+            self.check(url)
+            login, at, place = parts.netloc.rpartition("@")
+            port = _tunnel(self._file, self._pinned, parts.hostname, parts.port or PORTS[parts.scheme]).server_address[
+                1
+            ]
+            local = parts._replace(scheme=parts.scheme.removesuffix("s"), netloc=f"{login}{at}127.0.0.1:{port}")
+            headers = options.get("headers", "") + f"Host: {place}\r\n"
+            return local.geturl(), options | {"headers": headers, "http_proxy": "", "rtsp_transport": "tcp"}
+        options = options | {"tls_verify": "1"} | ({"ca_file": str(self._file)} if self._file else {})
+        # FFmpeg insists on a host name, and a camera's certificate seldom holds its address.
         if self._pinned and (shown := self.check(url)):
             options["verifyhost"] = _host_named_in(shown)
-        return options
+        return url, options
 
     def check(self, url: str) -> Any:
         """The certificate of a server, if it shows one. Raises SourceError with a reason, which FFmpeg lacks."""
@@ -37,11 +54,7 @@ class Trust:
             parts = urlsplit(url)
             if parts.scheme not in PORTS:
                 return None
-            with (
-                parked(),
-                socket.create_connection((parts.hostname, parts.port or PORTS[parts.scheme]), HANDSHAKE_TIMEOUT) as raw,
-                self.context.wrap_socket(raw, server_hostname=parts.hostname) as connection,
-            ):
+            with parked(), _connect(self.context, parts.hostname, parts.port or PORTS[parts.scheme]) as connection:
                 return connection.getpeercert()
         except ssl.SSLCertVerificationError as error:
             raise self.refusal(error) from None
@@ -54,15 +67,38 @@ class Trust:
             return SourceError(f"its certificate does not pass against {self._file} ({reason})")
         return SourceError(f"its certificate is not trusted ({reason}); {HINT}")
 
-    @cached_property
+    @functools.cached_property
     def context(self) -> ssl.SSLContext:
-        try:
-            context = ssl.create_default_context(cafile=self._file)
-        except OSError:
-            raise SourceError(f"{self._file} cannot be read as certificates in PEM form") from None
-        context.check_hostname = not self._pinned
-        context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN  # not strict, as FFmpeg is not
-        return context
+        return _context(self._file, self._pinned)
+
+
+def _system_authorities() -> str | None:
+    """A Python that was built elsewhere, such as uv's, may look for the system's file in the wrong place."""
+    if IGNORES_CA_FILE:
+        return None
+    paths = ssl.get_default_verify_paths()
+    in_folder = paths.capath and os.path.join(paths.capath, "ca-certificates.crt")
+    return paths.cafile or (in_folder if in_folder and os.path.isfile(in_folder) else certifi.where())
+
+
+def _context(file: Path | str | None, pinned: bool) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=file)
+    except OSError:
+        raise SourceError(f"{file} cannot be read as certificates in PEM form") from None
+    context.check_hostname = not pinned
+    context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN  # not strict, as FFmpeg is not
+    return context
+
+
+def _connect(context: ssl.SSLContext, host: str | None, port: int) -> ssl.SSLSocket:
+    with socket.create_connection((host, port), HANDSHAKE_TIMEOUT) as raw:
+        return context.wrap_socket(raw, server_hostname=host)
+
+
+@functools.cache
+def _tunnel(file: Path | str, pinned: bool, host: str | None, port: int) -> Tunnel:
+    return Tunnel(functools.partial(_connect, _context(file, pinned), host, port))
 
 
 def _host_named_in(certificate: Any) -> str:
