@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from streamer.errors import StreamerError, UsageError, unknown
-from streamer.redaction import redact_given
+from streamer.live.keys import redact_given
 
 COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
 EXIT_TIMEOUT = 0.25

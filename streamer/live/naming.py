@@ -9,7 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
-from streamer.redaction import redact, without_keys
+from streamer.live.keys import without_keys
+from streamer.redaction import redact
 
 TAG_LENGTH = 8
 

@@ -14,6 +14,7 @@ from streamer import pipeline
 from streamer.errors import SourceError, StreamerError, UsageError
 from streamer.events.records import Record, error_record, new_run_id
 from streamer.live.cameras import Camera, find_cameras
+from streamer.live.keys import redact_given
 from streamer.live.locations import Url
 from streamer.live.opening import may_be_endless, open_source
 from streamer.live.warmup import warm_up
@@ -21,7 +22,6 @@ from streamer.media.live.feed import POLL
 from streamer.media.live.source import Tap
 from streamer.media.threads import MediaThread, is_cancelled
 from streamer.plan import Plan
-from streamer.redaction import redact_given
 from streamer.settings import Settings
 
 log = logging.getLogger(__name__)
