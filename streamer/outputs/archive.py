@@ -38,7 +38,7 @@ def archived(
     from streamer.batch import annotate_files
 
     archive = Archive(folder, form, run.plan, scores=scores is not None, clips=delivery.clips, force=delivery.force)
-    due = [file for file in run.files if not archive.is_done(file) or delivery.overlay]
+    due = [file for file in run.files if not archive.is_done(file, again=delivery.overlay is not None)]
     if len(due) < len(run.files):
         log.info("%d of %d files are done already", len(run.files) - len(due), len(run.files))
     with contextlib.closing(annotate_files(due, run.plan, cluster=run.cluster, stop=stop, in_order=False)) as done:
@@ -63,26 +63,27 @@ class Archive:
         self._folder, self._format, self._plan, self._force = folder, FORMATS[form], plan, force
         self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if scores else {})
         self._recipe = json.dumps([plan.header() | {"run": None}, scores, version("streamer-annotator")])
-        self._seen: dict[FileInput, tuple[str, Origin]] = {}
+        self._fingerprints: dict[FileInput, str] = {}
+        self._origins: dict[FileInput, Origin] = {}
         folder.mkdir(parents=True, exist_ok=True)
         self._clips = self._place(clips) if clips else None
         self._ledger = Ledger(folder)
 
-    def is_done(self, file: FileInput) -> bool:
+    def is_done(self, file: FileInput, *, again: bool = False) -> bool:
         # Taken before the file is read, so that one that is still being recorded is read again next time.
+        self._fingerprints[file] = self._fingerprint(file, self._recipe)
+        if stem := self._unchanged_stem(file):
+            origin = self._ledger.origin(self._log(stem))
+            has_clips = not self._clips or origin is None or origin.clips == self._clips
+            if has_clips and not again and all(self._is_whole(stem, suffix) for suffix in self._kinds):
+                return True
         size = file.path.stat().st_size if os.path.isfile(file.path) else 0
-        fingerprint = self._fingerprint(file, self._recipe)
-        self._seen[file] = fingerprint, Origin(self._place(file.path), size, sample_of(file.path, size))
-        stem = self._own_stem(file)
-        if stem is None or self._ledger.fingerprint(self._log(stem)) != fingerprint:
-            return False
-        origin = self._ledger.origin(self._log(stem))
-        has_clips = not self._clips or origin is None or origin.clips == self._clips
-        return has_clips and all(self._is_whole(stem, suffix) for suffix in self._kinds)
+        self._origins[file] = Origin(self._place(file.path), size, sample_of(file.path, size))
+        return False
 
     def save(self, file: FileInput, records: list[Record], *, clipped: bool = False) -> None:
         """Write a file's log, all at once. A log that says more, or is of another recording, is kept."""
-        fingerprint, origin = self._seen[file]
+        fingerprint, origin = self._fingerprints[file], self._origins[file]
         unread, complete = records[0]["type"] == "error", bool(records[-1].get("complete"))
         with locked(self._folder / DONE, wait=LOCK_WAIT):
             self._ledger.refresh()
@@ -140,13 +141,21 @@ class Archive:
 
     def _own_stem(self, file: FileInput) -> str | None:
         """That of the log of this very recording."""
-        return next((stem for stem in self._writable_stems(file) if self._describes(stem, file)), None)
+        described = (stem for stem in self._writable_stems(file) if self._describes(stem, file))
+        return self._unchanged_stem(file) or next(described, None)
+
+    def _unchanged_stem(self, file: FileInput) -> str | None:
+        """The same, where that can be told without opening the file."""
+        stems = self._writable_stems(file)
+        return next(
+            (one for one in stems if self._ledger.fingerprint(self._log(one)) == self._fingerprints[file]), None
+        )
 
     def _stem_at_its_place(self, file: FileInput) -> str | None:
         """That of the log of what was at the file's path before: another card in the same reader, or an older edit."""
         for stem in self._writable_stems(file):
             if origin := self._ledger.origin(self._log(stem)):
-                if origin.place == self._seen[file][1].place:
+                if origin.place == self._place(file.path):
                     return stem
             elif self._header(stem).get("source", file.name) == file.name:
                 return stem
@@ -163,14 +172,14 @@ class Archive:
         return filter(self._may_write, itertools.takewhile(in_use, _stems(file)))
 
     def _describes(self, stem: str, file: FileInput) -> bool:
-        fingerprint, (now, seen) = self._ledger.fingerprint(self._log(stem)), self._seen[file]
+        fingerprint, seen = self._ledger.fingerprint(self._log(stem)), self._origins.get(file)
+        if seen is None:
+            return False
         if origin := self._ledger.origin(self._log(stem)):
             if origin.place == seen.place:  # it may have grown
                 return origin.sample == (seen.sample if seen.size == origin.size else sample_of(file.path, origin.size))
             moved = not os.path.exists(self._folder.resolve() / origin.place)
             return moved and seen.size > 0 and (origin.size, origin.sample) == (seen.size, seen.sample)
-        if fingerprint == now:
-            return True
         # The log's own header tells what the fingerprint would have been, had it been made from this file.
         recipe = {key: self._header(stem).get(key) for key in ("schema", "run", "models", "settings")} | {"run": None}
         recipes = (json.dumps([recipe, scores, RELEASE_WITHOUT_ORIGINS]) for scores in (False, True))
