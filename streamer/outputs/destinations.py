@@ -24,6 +24,9 @@ from streamer.run import Run
 
 log = logging.getLogger(__name__)
 
+# A live run replaces nothing in these formats: it takes a numbered name.
+_NUMBERED = OutputKind("any file", lambda _: True)
+
 
 class Destinations:
     """All the outputs of a run. Raises UsageError before any is opened.
@@ -89,9 +92,12 @@ class Destinations:
             raise UsageError(f"a {self._form} file describes one source; for several files, give a folder as -o")
         if form.files_only and run.plans:
             raise UsageError(f"--format {self._form} needs files, not streams or devices")
-        for path, kind in (self._path, ANY_LOG if self._appends else form.kind), (self._scores, SCORES):
-            if path:
-                self.claim(path, kind)
+        if self._path and self._appends:
+            self.claim(self._path, ANY_LOG)
+        elif self._path:
+            self.claim(self._path, _NUMBERED if run.endless else form.kind)
+        if self._scores:
+            self.claim(self._scores, _NUMBERED if run.endless else SCORES)
         if self._scores and self._scores.suffix.lower() in OTHER_SUFFIXES | {".json", ".jsonl", ".vtt"}:
             raise UsageError(f"--scores writes CSV, so {self._scores} should end in .csv")
 

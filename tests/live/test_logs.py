@@ -103,6 +103,15 @@ def test_a_second_run_on_one_log_is_refused_and_rotation_keeps_the_mode(tmp_path
     assert {one.stat().st_mode & 0o777 for one in tmp_path.glob("events*")} == {0o600}
 
 
+def test_a_live_run_in_another_format_takes_a_numbered_name(moving, tmp_path):
+    (tmp_path / "scores.csv").write_text("mine")
+    options = ["--concepts", "motion", "--duration", 1, "-o", "events.json", "--scores", "scores.csv"]
+    with MockCamera(moving, Play(speed=5)) as camera:
+        assert [cli("annotate", camera.url, *options, cwd=tmp_path).returncode for _ in "12"] == [0, 0]
+    assert (tmp_path / "scores.csv").read_text() == "mine"
+    assert all((tmp_path / name).stat().st_size for name in ("events.json", "events_002.json", "scores_003.csv"))
+
+
 def test_rotation_by_size_loses_nothing_and_each_file_describes_itself(tmp_path):
     with LiveLog(tmp_path / "events.jsonl", "1 kB") as log:
         for record in [HEADER, *map(event, range(300))]:
