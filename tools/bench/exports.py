@@ -25,7 +25,7 @@ def overlay(video: str, seconds: float, folder: Path) -> None:
 def clips(video: str, seconds: float, folder: Path) -> None:
     """Half of the video, in clips of 10 s."""
     spans = [(start, start + 10.0, folder / f"{start}.mp4") for start in range(0, int(seconds) - 9, 20)]
-    cut_clips(video, spans, lambda _: None)
+    cut_clips(video, spans, lambda _: None, mark="clip")
 
 
 def live_clips(video: str, seconds: float, folder: Path) -> None:
@@ -38,7 +38,7 @@ def live_clips(video: str, seconds: float, folder: Path) -> None:
         for number, packet in enumerate(packets):
             give(packet)
             if number == 100:
-                recent.begin_clip(folder / "live.mp4", 0.0)
+                recent.begin_clip(folder / "live.mp4", 0.0, "clip")
     recent.end_clip(folder / "live.mp4", seconds, lambda _: None)
     recent.close()
 
