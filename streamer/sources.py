@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamer.media.files import FileSource
-from streamer.media.paths import matches, media_in
+from streamer.media.paths import files_in, is_media, matches, warn_of_unknown
 from streamer.settings import Settings
 
 
@@ -28,15 +28,25 @@ def find_files(locations: Iterable[str | Path]) -> list[FileInput]:
     """Every file that paths, folders and patterns name, once each. One that names nothing is kept, to fail later."""
     found: dict[Path, str] = {}
     roots = set()
+    met: set[Path] = set()
     for location in locations:
         path = Path(os.path.expanduser(location))
-        if os.path.isdir(path) and (files := media_in(path)):
+        if os.path.isdir(path):
+            candidates = files_in(path)
+            files = list(filter(is_media, candidates))
+        else:
+            candidates = [path] if os.path.lexists(path) else matches(str(path))
+            # An ending that the user typed is asked for, known or not.
+            files = [file for file in candidates if is_media(file) or (path.suffix and file.suffix == path.suffix)]
+        met.update(Path(os.path.abspath(file)) for file in candidates)
+        if files and os.path.isdir(path):
             roots.add(os.path.abspath(path))
         else:
-            files = [path] if os.path.lexists(path) else matches(str(path)) or [path]
+            files = files or [path]
             roots.update(os.path.dirname(os.path.abspath(file)) for file in files)
         for file in files:
             found.setdefault(Path(os.path.abspath(file)), str(file))
+    warn_of_unknown(sorted(met - found.keys()))
     one_drive = len({Path(root).anchor for root in roots}) == 1
     shared = len(Path(os.path.commonpath(list(roots))).parts) if one_drive else 0
     return [
