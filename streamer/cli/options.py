@@ -25,7 +25,7 @@ _OPTIONS = [
     click.option("--subtitles", metavar="FILE", help="An .srt or .vtt file to read along."),
     click.option("--duration", type=float, metavar="SECONDS", help="Stop after this much of each source."),
     click.option("--fast", is_flag=True, help="Key frames and sound only; no motion."),
-    click.option("--every-frame", is_flag=True, help="Decode a file's still stretches too."),
+    click.option("--every-frame", is_flag=True, help="Decode plainly, in order: slower, with the same results."),
     click.option("--offline", is_flag=True, help="Never download a network."),
     click.option("--hwaccel", metavar="KIND", help="Decode on hardware: cuda, videotoolbox, d3d11va..."),
     click.option("--provider", metavar="NAME", help="Run the networks on this ONNX Runtime provider."),

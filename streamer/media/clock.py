@@ -7,6 +7,11 @@ from av.format import Flags
 # Interleaving and rounding move timestamps by less than these; a joined recording or a stepping clock, by more.
 LARGEST_STEP_BACK = 0.5
 LARGEST_STEP_AHEAD = 10.0
+LARGEST_REORDERING = 300.0
+# A file's timestamps that step further ahead than this come from another recording's clock, not from a pause.
+LONGEST_PAUSE = 3600.0
+# A player goes straight on from one segment to the next.
+PLAYLISTS = frozenset({"hls", "dash"})
 DEFAULT_FRAME_RATE = 25
 LONGEST_SOUND_PACKET = 60.0
 
@@ -39,7 +44,7 @@ class Clock:
             time = self._due.get(index, self.reached)
         else:
             known = None if trusted else self._offsets.get(index)
-            offset = self._offset_for(index, stamp * tick) if known is None else known
+            offset = self._offset_of(packet, stamp, tick) if known is None else known
             time = stamp * tick + offset
             if packet.pts is not None:
                 packet.pts += round(offset / tick)
@@ -52,11 +57,22 @@ class Clock:
         """The time of a packet from a sparse stream, such as subtitles, which has no say in the timeline."""
         return (packet.pts or 0) * float(packet.time_base or 0) + (self._offset or 0.0)
 
-    def _offset_for(self, index: int, stamp: float) -> float:
+    def _offset_of(self, packet: av.Packet, stamp: int, tick: float) -> float:
+        """Long frames that are reordered have decoding times far from their own, which are no sign of a jump."""
+        index, step_back = packet.stream_index, LARGEST_STEP_BACK
+        if packet.stream.type == "video" and packet.pts is not None and self._offset is not None:
+            steady = self._largest_step == float("inf")
+            if index not in self._offsets or (steady and packet.is_keyframe):
+                stamp = packet.pts
+            elif steady:  # Matroska stores no decoding times, and FFmpeg's guesses can go back
+                step_back = LARGEST_REORDERING
+        return self._offset_for(index, stamp * tick, step_back)
+
+    def _offset_for(self, index: int, stamp: float, step_back: float) -> float:
         if self._offset is None:
             self._offset = self.reached - stamp
         own = self._offsets.get(index, self._offset)
-        earliest = self._due.get(index, -LARGEST_STEP_AHEAD) - LARGEST_STEP_BACK
+        earliest = self._due.get(index, -LARGEST_STEP_AHEAD) - step_back
         # After a jump, the first stream to meet it sets the new offset and the others follow, which keeps them in sync.
         for offset in (own, self._offset):
             if earliest <= stamp + offset <= self.reached + self._largest_step:
@@ -69,9 +85,13 @@ class Clock:
 
 def clock_for(container: InputContainer) -> Clock:
     """The clock of a file, which counts from its start. Only formats that allow for jumps are taken to have them."""
-    jumps = container.format.flags & Flags.ts_discont.value  # type: ignore[operator]
     origin = None if container.start_time is None else container.start_time / av.time_base
-    return Clock(origin=origin, largest_step=LARGEST_STEP_AHEAD if jumps else None)
+    largest_step = LARGEST_STEP_AHEAD if container.format.name in PLAYLISTS else LONGEST_PAUSE
+    return Clock(origin=origin, largest_step=largest_step if may_jump(container) else None)
+
+
+def may_jump(container: InputContainer) -> bool:
+    return bool(container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
 
 
 def decoded_at(packet: av.Packet) -> float:

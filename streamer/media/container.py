@@ -23,7 +23,12 @@ def open_container(target: Any, *, options: dict[str, str], hwaccel: str | None 
         more["metadata_errors"] = "replace"
     if hwaccel:
         more["hwaccel"] = hardware_decoder(hwaccel)
-    return av.open(target, "r", options={"max_pixels": str(MAX_PIXELS), **options}, **more)
+    try:
+        return av.open(target, "r", options={"max_pixels": str(MAX_PIXELS), **options}, **more)
+    except RuntimeError:  # PyAV's answer when no stream suits the hardware
+        if not hwaccel:
+            raise
+        raise SourceError(f"--hwaccel {hwaccel} cannot decode its video; leave the option out") from None
 
 
 def hardware_decoder(kind: str) -> "av.codec.hwaccel.HWAccel":

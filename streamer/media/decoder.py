@@ -1,22 +1,27 @@
 """Decodes a container's packets onto a timeline."""
 
+import math
+from collections import deque
 from collections.abc import Iterable
 
 import av
 from av.container import InputContainer
 
-from streamer.media.clock import Clock
+from streamer.media.clock import Clock, decoded_at, shown_at
 from streamer.media.container import choose_streams, decodable
+from streamer.media.gop import REORDER_DEPTH
+from streamer.media.pauses import LAST_LOOK, SHORTEST_PAUSE, Pauses
 from streamer.media.second import Needs, Phrase, Region
 from streamer.media.sound import BATCH_SECONDS, SoundConverter
-from streamer.media.timeline import Shown, Timeline, instants
-from streamer.media.video import Tally, VideoDecoder
+from streamer.media.timeline import LONGEST_HOLD, DecodedFrame, Timeline, instants
+from streamer.media.video import DecodeStats, VideoDecoder
 
 
 class Decoder:
     """Feeds `timeline` from the streams that `needs` calls for.
 
-    `low_delay` gives up the speed of frame threads and of batched sound.
+    `low_delay` gives up the speed of frame threads and of batched sound. It is for live sources, which tell of their
+    own gaps.
     """
 
     def __init__(
@@ -35,7 +40,7 @@ class Decoder:
         self.audio = decodable(streams.audio) if needs.sound else None
         self.video_packets = 0
         """Read so far, whether or not they were decoded."""
-        self.tally = Tally()
+        self.tally = DecodeStats()
         self.damaged, self.frames = self.tally.damaged, self.tally.frames
         self.pictures: VideoDecoder | None = None
         if self.video is not None:
@@ -43,6 +48,9 @@ class Decoder:
                 self.video, needs, self.tally, start=timeline.reached, low_delay=low_delay, ignored=ignored
             )
         self._timeline, self._clock = timeline, clock
+        self._pauses, self._low_delay = Pauses(), low_delay
+        self._last_shown, self._last_ends = math.inf, 0.0
+        self._latest_frames: deque[float] = deque(maxlen=REORDER_DEPTH)
         self._subtitles = streams.subtitles if needs.text else None
         self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
         self._format = container.format.name
@@ -56,10 +64,15 @@ class Decoder:
         if packet.stream is self.streams.video:
             self.video_packets += 1
             self._clock.retime(packet)
+            self._pauses.note_frame(shown_at(packet))
+            if not self._low_delay:
+                self._latest_frames.append(shown_at(packet))
+                self._timeline.read_until = min(self._latest_frames)
         elif packet.stream is self.streams.audio:
             if self._miscounted:
                 packet.pts = packet.dts = None
             self._clock.retime(packet, trusted=not self._is_interpolated(packet))
+            self._pauses.note_sound(decoded_at(packet))
 
     def decode(self, packet: av.Packet) -> None:
         """Take a retimed packet of any stream."""
@@ -71,11 +84,14 @@ class Decoder:
         elif stream is self._subtitles:
             self._decode_subtitles(packet)
 
-    def show(self, frames: Iterable[Shown], hold_until: float = 0.0) -> None:
+    def show(self, frames: Iterable[DecodedFrame], hold_until: float = 0.0) -> None:
         """Put frames on the timeline. The last stays on show until `hold_until`, in place of undecoded ones."""
-        for shown in frames:
-            self._timeline.add_picture(*shown)
+        for frame in frames:
+            self._wait_until(frame.time)
+            self._timeline.add_picture(*frame)
+            self._last_shown, self._last_ends = frame.time, frame.time + frame.duration
         if hold_until and self.pictures:
+            self._last_shown = self._last_ends = hold_until
             self._timeline.hold_picture(hold_until)
             self.pictures.due = hold_until
 
@@ -86,10 +102,24 @@ class Decoder:
 
     def finish(self) -> None:
         self.drain_video()
+        self._wait_until(self._last_ends)
         if self.audio is not None:
             self._decode_audio(None)
-            for samples, time in self._sound.flush():
-                self._timeline.add_sound(samples, time)
+            self._flush_sound()
+
+    def _wait_until(self, time: float) -> None:
+        """Settle for how much of a long wait for the next frame the last one is on show."""
+        if self._low_delay or time - self._last_shown <= SHORTEST_PAUSE:
+            return
+        if self._pauses.is_pause_after(self._last_shown):
+            self._timeline.end_picture(self._last_shown + LAST_LOOK)
+            self._flush_sound()
+        else:
+            self._timeline.hold_picture(min(time, self._last_shown + LONGEST_HOLD))
+
+    def _flush_sound(self) -> None:
+        for samples, time in self._sound.flush():
+            self._timeline.add_sound(samples, time)
 
     def _is_interpolated(self, packet: av.Packet | None) -> bool:
         """MPEG-TS stores a time for only some packets of sound. FFmpeg's guess is wrong once the rate has changed."""

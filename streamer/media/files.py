@@ -1,6 +1,7 @@
 """Reads a video, sound or picture file from start to end."""
 
 import contextlib
+import itertools
 from collections.abc import Generator, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,26 +11,26 @@ from av.container import InputContainer
 
 from streamer.errors import SourceError
 from streamer.media.clock import clock_for
-from streamer.media.container import MAX_PIXELS, Streams, open_container
+from streamer.media.container import MAX_PIXELS, Streams, choose_streams, open_container
 from streamer.media.decoder import Decoder
-from streamer.media.lanes import Lanes
-from streamer.media.reading import Reading
+from streamer.media.demuxer import Demuxer
+from streamer.media.parallel import ParallelGopDecoder
 from streamer.media.second import Gap, Needs, Second
-from streamer.media.skipping import Skipper
+from streamer.media.skipping import GopSkipper
 from streamer.media.source import Facts
 from streamer.media.timeline import Timeline
 
 # A playlist in a file's clothing must not make FFmpeg reach for the network; nor is "%d" in a name a pattern.
 OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 TOLERABLE_DAMAGE = 0.2
-# Sound is decoded as it is read, and video a few groups of frames later.
-SOUND_AHEAD = 180.0
+# Sound is decoded as it is read, and video a few GOPs later.
+SOUND_AHEAD = 240.0
 
 
 class FileSource:
     """A file on disk. With `fast`, only key frames are decoded, unless they are far apart.
 
-    With `skim`, stretches in which nothing changes are passed over, and large pictures are not deblocked.
+    With `skim`, frames that no view looks at may be left out, and GOPs are decoded in parallel. No result changes.
     """
 
     live = False
@@ -40,7 +41,7 @@ class FileSource:
         *,
         name: str | None = None,
         fast: bool = False,
-        skim: bool = False,
+        skim: bool = True,
         hwaccel: str | None = None,
     ) -> None:
         self.path = Path(path)
@@ -63,7 +64,9 @@ class FileSource:
                 raise SourceError("this folder holds no video, sound or picture files")
             if path.is_file() and path.stat().st_size == 0:
                 raise SourceError("the file is empty")
-            return open_container(f"file:{path}", options=OPTIONS, hwaccel=self._hwaccel)
+            # A pipe cannot be opened twice.
+            needless = self._hwaccel and path.is_file() and not _holds_video(path)
+            return open_container(f"file:{path}", options=OPTIONS, hwaccel=None if needless else self._hwaccel)
         except OSError as error:
             raise SourceError((error.strerror or "cannot be read").lower()) from None
         except av.FFmpegError:
@@ -74,16 +77,16 @@ class FileSource:
         timeline = Timeline(needs, picture_patience=SOUND_AHEAD)
         decoder = Decoder(container, needs, timeline, clock)
         self.facts.media, self.facts.started = _describe(container, decoder.streams), _recorded_at(container)
-        reading = Reading(container)
+        demuxer = Demuxer(container)
         try:
-            yield from self._feed(reading, decoder, timeline)
+            yield from self._feed(demuxer, decoder, timeline)
         finally:  # also when the reader stops early
-            self.facts.losses = {"damaged_packets": decoder.damaged.total() + reading.errors}
+            self.facts.losses = {"damaged_packets": decoder.damaged.total() + demuxer.errors}
         if (decoder.video or decoder.audio or _lacks_decoder(decoder.streams)) and not decoder.frames.total():
             raise SourceError(
                 f"nothing in it could be decoded: it is damaged, in an unknown codec, or over {MAX_PIXELS:,} pixels"
             )
-        self.facts.problem = reading.shortfall(self.path) or _undecoded(decoder, needs, timeline)
+        self.facts.problem = demuxer.shortfall(self.path) or _undecoded(decoder, needs, timeline)
         if decoder.video_packets == 1 and decoder.streams.audio is None:
             self.facts.media.update(still=True, duration=1.0)
             picture = next((s.picture for s in timeline.finish() if isinstance(s, Second)), None)
@@ -92,16 +95,27 @@ class FileSource:
             timeline.extend(clock.reached)
             yield from timeline.finish()
 
-    def _feed(self, reading: Reading, decoder: Decoder, timeline: Timeline) -> Iterator[Second | Gap]:
-        if decoder.video is None:
-            for packet in reading:
+    def _feed(self, demuxer: Demuxer, decoder: Decoder, timeline: Timeline) -> Iterator[Second | Gap]:
+        if decoder.pictures is None or not (self._skim or self._fast):
+            if decoder.pictures:
+                decoder.pictures.drops_frames = False
+            for packet in demuxer:
                 decoder.retime(packet)
                 decoder.decode(packet)
                 yield from timeline.closed()
         else:
-            with Lanes(decoder, exact=not self._skim) as lanes:
-                yield from Skipper(decoder, lanes, fast=self._fast, skim=self._skim).run(reading, timeline)
+            with ParallelGopDecoder(decoder) as gops:
+                for _ in GopSkipper(decoder, gops, fast=self._fast).run(demuxer):
+                    yield from timeline.closed()
         decoder.finish()
+
+
+def _holds_video(path: Path) -> bool:
+    """Whether there is work for a hardware decoder, which sound and a still picture are not."""
+    with open_container(f"file:{path}", options=OPTIONS) as container:
+        video = choose_streams(container).video
+        packets = (packet for packet in Demuxer(container) if packet.stream is video)
+        return video is not None and len(list(itertools.islice(packets, 2))) > 1
 
 
 def _lacks_decoder(streams: Streams) -> bool:

@@ -11,8 +11,8 @@ from streamer.errors import SourceError
 from streamer.media.clock import clock_for
 from streamer.media.container import Streams
 from streamer.media.decoder import Decoder
+from streamer.media.demuxer import Demuxer
 from streamer.media.files import FileSource
-from streamer.media.reading import Reading
 from streamer.media.second import Needs
 from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE, Timeline
 from streamer.media.video import GUESSED_TIMES
@@ -34,7 +34,7 @@ def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av
         streams = decoder.streams
 
         def packets() -> Iterator[av.Packet]:
-            for packet in Reading(container):
+            for packet in Demuxer(container):
                 if packet.stream in (streams.video, streams.audio):
                     decoder.retime(packet)
                     decoder.decode(packet)

@@ -1,123 +1,95 @@
-"""Decides which of a file's video packets are decoded at all.
-
-It judges one group at a time: a key frame and the frames that depend on it.
-"""
+"""Decides, one GOP at a time, which of a file's video packets are decoded at all."""
 
 from collections.abc import Iterable, Iterator
 
 import av
 
-from streamer.media.clock import decoded_at, shown_at
+from streamer.media.clock import decoded_at
 from streamer.media.decoder import Decoder
-from streamer.media.lanes import Lanes
-from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Gap, Second
-from streamer.media.stillness import Stillness, look_alike
-from streamer.media.timeline import Shown, Timeline
+from streamer.media.gop import Gop, fit_durations
+from streamer.media.nal import StreamHeaders
+from streamer.media.parallel import ParallelGopDecoder
+from streamer.media.pauses import SHORTEST_PAUSE, SHORTEST_SLIDE
 
 LONGEST_UNSEEN = 5.0
-# Motion views have to see a movement end.
-AFTERMATH = 1.5
-# A longer group is decoded as it comes, which bounds memory and how far sound runs ahead.
-LONGEST_GROUP = 30.0
+# A longer GOP is decoded as it comes, which bounds memory and how far sound runs ahead.
+LONGEST_GOP = 30.0
 
 
-class Skipper:
-    """With `fast`, shows key frames in place of their groups. With `skim`, does so only where nothing happens."""
+class GopSkipper:
+    """Leaves out only frames that no view looks at. With `fast`, it shows key frames in place of their GOPs."""
 
-    def __init__(self, decoder: Decoder, lanes: Lanes, *, fast: bool, skim: bool) -> None:
-        self._decoder, self._lanes, self._fast = decoder, lanes, fast
-        self._stillness = Stillness() if skim and not fast else None
-        self._group: list[av.Packet] = []
+    def __init__(self, decoder: Decoder, gops: ParallelGopDecoder, *, fast: bool) -> None:
+        assert decoder.pictures is not None
+        self._decoder, self._video, self._gops, self._fast = decoder, decoder.pictures, gops, fast
+        self._headers = StreamHeaders(self._video.context)
+        self._waiting: list[Gop] = []
+        """The GOP that is being read, after the one that waits to see how it begins."""
         self._begun = False
-        self._next_key: Shown | None = None
-        """The coming group's key frame, if it has been decoded to judge the last group."""
-        self._skipped_until = self._busy_until = 0.0
 
-    def run(self, packets: Iterable[av.Packet], timeline: Timeline) -> Iterator[Second | Gap]:
-        """Feed the decoder, and give the seconds of its `timeline` as they close."""
-        for _ in self._steps(packets):
-            for item in timeline.closed():
-                if self._stillness and isinstance(item, Second):
-                    self._stillness.observe(item, decoded=item.start >= self._skipped_until)
-                yield item
-
-    def _steps(self, packets: Iterable[av.Packet]) -> Iterator[None]:
-        decoder = self._decoder
+    def run(self, packets: Iterable[av.Packet]) -> Iterator[None]:
+        """Feed the decoder, and yield whenever seconds may have closed."""
+        decoder, waiting = self._decoder, self._waiting
         for packet in packets:
             decoder.retime(packet)
-            if packet.stream is not decoder.video or not (self._group or packet.is_keyframe):
+            if is_video := packet.stream is decoder.video:
+                self._headers.note(packet)
+            if not is_video or not (waiting or packet.is_keyframe):
                 decoder.decode(packet)
                 yield
-                continue
-            if packet.is_keyframe and self._group:
-                yield from self._settle(packet)
-            self._group.append(packet)
-            if decoded_at(packet) - decoded_at(self._group[0]) > LONGEST_GROUP:
-                yield from self._lanes.merge()
-                yield from self._lanes.decode(self._group, decoded_at(packet))
-                self._group, self._next_key, self._begun = [], None, True
-        if self._group:
-            yield from self._settle(None)
-        yield from self._lanes.merge()
+            elif packet.is_keyframe:
+                waiting.append(Gop([packet]))
+                if len(waiting) > 2:
+                    yield from self._settle_oldest()
+            else:
+                waiting[-1].packets.append(packet)
+            if waiting and self._has_waited_too_long(packet):
+                yield from self._give_up_waiting()
+        while waiting:
+            yield from self._settle_oldest()
+        yield from self._gops.merge()
 
-    def _settle(self, next_key: av.Packet | None) -> Iterator[None]:
-        group, self._group, lanes = self._group, [], self._lanes
-        start, end, first = decoded_at(group[0]), _end(group), not self._begun
-        if first and next_key is not None:
-            self._begun = True
-            self._check_keys(next_key)
-        if len(group) == 1:  # nothing depends on this frame, as in MJPEG and ProRes
-            self._next_key = None
-            if first or (self._decoder.pictures and self._decoder.pictures.is_looked_at(group[0])):
-                yield from lanes.decode(group, start)
-        elif self._fast:
-            seen = [packet for packet in group[1:] if decoded_at(packet) < end - LONGEST_UNSEEN]
-            yield from lanes.decode([group[0], *seen], start, hold_until=end)
-        elif key := self._stand_in(group, next_key):
-            self._skipped_until = end
-            yield from lanes.hold(key, end)
+    def _has_waited_too_long(self, packet: av.Packet) -> bool:
+        if packet.stream is self._decoder.video:
+            return decoded_at(packet) - self._waiting[-1].start > LONGEST_GOP
+        return packet.stream is self._decoder.audio and decoded_at(packet) - self._waiting[0].start > 3 * LONGEST_GOP
+
+    def _give_up_waiting(self) -> Iterator[None]:
+        """Decode what has been read of the last GOP. The rest of it is decoded as it comes."""
+        if len(self._waiting) > 1:
+            yield from self._settle_oldest()
+        yield from self._gops.merge()
+        self._video.drops_frames = False  # how long a frame is on show is not known until the next has been read
+        self._begun = True
+        yield from self._gops.decode(self._waiting.pop())
+
+    def _settle_oldest(self) -> Iterator[None]:
+        gop, following = self._waiting.pop(0), next(iter(self._waiting), None)
+        gops, first, self._begun = self._gops, not self._begun, True
+        if self._video.times_are_exact:
+            fit_durations(gop.packets + ([following.key, *following.leading] if following else []))
+        if first and following and (self._fast or not self._headers.changed):
+            self._check_keys(gop, following)
+        # Only a decoder that has had every packet knows which headers hold. After a pause, views may want any frame.
+        pauses = gop.longest_frame > SHORTEST_PAUSE
+        if self._headers.changed or pauses:
+            yield from gops.merge()
+        self._video.drops_frames = not pauses
+        if len(gop.packets) == 1 and not (following and following.leading):  # as in MJPEG and ProRes
+            if first or not following or self._headers.changed or self._video.is_looked_at(gop.key):
+                yield from gops.decode(gop)
+        elif self._fast and gop.longest_frame <= SHORTEST_SLIDE:  # no key frame can stand for slides
+            seen = [packet for packet in gop.packets[1:] if decoded_at(packet) < gop.end - LONGEST_UNSEEN]
+            yield from gops.decode(Gop([gop.key, *seen]), hold_until=gop.end)
         else:
-            if self._stillness:
-                self._stillness.note_decoded(_sizes(group))
-            yield from lanes.decode(group, start)
+            yield from gops.decode(gop, following)
 
-    def _check_keys(self, key: av.Packet) -> None:
+    def _check_keys(self, first: Gop, second: Gop) -> None:
         """Some streams refresh their picture gradually. What they call key frames cannot be decoded alone."""
-        shown = self._lanes.peek(key)
-        if shown is None or shown.picture is None:
-            self._fast, self._stillness = False, None
-        elif key.pts is not None:
-            self._lanes.open(shown.picture.turns)
-
-    def _stand_in(self, group: list[av.Packet], next_key: av.Packet | None) -> Shown | None:
-        """The group's key frame, if it can stand for the whole group."""
-        known, self._next_key = self._next_key, None
-        stillness = self._stillness
-        if not (stillness and next_key and stillness.calm and stillness.weighs_nothing(group[0].size, _sizes(group))):
-            self._busy_until = _end(group)
-            return None
-        if decoded_at(group[0]) < self._busy_until + AFTERMATH:
-            return None
-        # Something slow may cost next to no bytes, but then the next key frame shows it.
-        key, following = known or self._peek(group[0]), self._peek(next_key)
-        if key and following and key.grey is not None and following.grey is not None:
-            self._next_key = following
-            if look_alike(key.grey, following.grey):
-                return key._replace(time=shown_at(group[0]))
-        self._busy_until = _end(group)
-        return None
-
-    def _peek(self, key: av.Packet) -> Shown | None:
-        shown = self._lanes.peek(key)
-        if shown is None or shown.picture is None:
-            return None
-        return shown._replace(grey=shown.picture.grey(FRAME_WIDTH, FRAME_HEIGHT))
-
-
-def _end(group: list[av.Packet]) -> float:
-    return max(map(shown_at, group[-8:])) + (group[-1].duration or 0) * float(group[-1].time_base)
-
-
-def _sizes(group: list[av.Packet]) -> list[tuple[float, int]]:
-    tick = float(group[0].time_base)
-    return [((packet.dts or 0) * tick, packet.size) for packet in group[1:]]
+        self._decoder.drain_video()
+        self._video.peek(first.key)  # for what only it says of the stream
+        frame = self._video.peek(second.key)
+        if frame is None or frame.picture is None:
+            self._fast = False
+        elif second.key.pts is not None:
+            self._gops.open(first.key, frame.picture.turns)

@@ -13,10 +13,10 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from streamer.errors import SourceError
 from streamer.media.clock import clock_for, shown_at
 from streamer.media.decoder import Decoder
+from streamer.media.demuxer import Demuxer
 from streamer.media.files import FileSource
 from streamer.media.hdr import is_hdr
 from streamer.media.picture import WHOLE, Picture
-from streamer.media.reading import Reading
 from streamer.media.second import Gap, Needs, Second
 from streamer.media.timeline import Timeline
 
@@ -74,6 +74,8 @@ def lasts(path: Path, duration: float | None) -> bool:
 def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iterator[Second | Gap]:
     timeline = Timeline(PICTURES)
     decoder = Decoder(container, PICTURES, timeline, clock_for(container))
+    if decoder.pictures:
+        decoder.pictures.drops_frames = False  # a frame may be on show for longer than its packet says
     for after_skip, packets in _needed(_video_packets(container, decoder), seconds):
         if after_skip:
             decoder.drain_video(hold_until=shown_at(packets[0]))
@@ -85,7 +87,7 @@ def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iter
 
 
 def _video_packets(container: InputContainer, decoder: Decoder) -> Iterator[av.Packet]:
-    for packet in Reading(container):
+    for packet in Demuxer(container):
         decoder.retime(packet)
         if packet.stream is decoder.video:
             yield packet

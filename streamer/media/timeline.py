@@ -25,7 +25,7 @@ def instants(needs: Needs) -> list[float]:
     return sorted(ticks | {0.5} if needs.picture else ticks)
 
 
-class Shown(NamedTuple):
+class DecodedFrame(NamedTuple):
     """The arguments of `Timeline.add_picture`."""
 
     picture: Picture | None
@@ -61,6 +61,8 @@ class Timeline:
         self.expect_picture = needs.picture or bool(needs.frame_rates)
         self.late_seconds = 0.0
         """How much sound and picture came after its second had closed."""
+        self.read_until = math.inf
+        """How far a file has been read. Long, reordered frames are stored well before the sound of their time."""
         self._needs, self._early = needs, early
         self._instants = instants(needs)
         self._sound_patience, self._picture_patience = sound_patience, picture_patience
@@ -104,6 +106,11 @@ class Timeline:
         self._shown, self._shown_grey = picture, grey
         self._shown_from, self._shown_until = time, time + min(duration, LONGEST_HOLD)
 
+    def end_picture(self, time: float) -> None:
+        """Take the last picture off show at `time`, where the recording pauses."""
+        self._show_until(time)
+        self._shown, self._shown_grey, self._shown_until = None, None, time
+
     def hold_picture(self, until: float) -> None:
         """Keep the last picture on show, in place of frames that are not decoded."""
         self._shown_until = max(self._shown_until, until)
@@ -119,8 +126,10 @@ class Timeline:
         """Give the seconds that have closed since the last call."""
         shown = self._shown_from + TOLERANCE + (self._early if self._shown else 0.0)
         lead = max(self._sound_until, shown)
-        sound = max(self._sound_until, lead - self._sound_patience) if self.expect_sound else lead
-        picture = max(shown, lead - self._picture_patience) if self.expect_picture else lead
+        sound = max(self._sound_until, min(lead, self.read_until) - self._sound_patience) if self.expect_sound else lead
+        # Sound that has leapt over a pause is not yet far ahead.
+        overdue = lead - self._picture_patience if len(self._drafts) >= self._picture_patience else shown
+        picture = max(shown, overdue) if self.expect_picture else lead
         return self._cut(math.floor(min(sound, picture)))
 
     def finish(self) -> Iterator[Second | Gap]:

@@ -14,17 +14,20 @@ from av.sidedata.sidedata import SideDataContainer
 
 from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.container import MAX_PIXELS
+from streamer.media.nal import SubLayers
 from streamer.media.picture import Picture
 from streamer.media.second import Needs, Region
-from streamer.media.timeline import TOLERANCE, Shown, instants
+from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
 GUESSED_TIMES = frozenset({"avi", "asf", "h264", "hevc", "m4v", "mpegvideo"})
+# Decoders that can be told, packet by packet, to drop a frame on which no other depends.
+DROPPING = frozenset({"h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4", "vc1", "wmv3"})
 STATED_BY_CONTAINER = ("width", "height", "color_primaries", "color_trc", "colorspace", "color_range")
 
 
 @dataclass
-class Tally:
+class DecodeStats:
     """By stream type: the packets given to a decoder, those that failed, and the frames that came out."""
 
     packets: Counter[str] = field(default_factory=Counter)
@@ -57,15 +60,17 @@ class VideoDecoder:
         self,
         stream: av.VideoStream,
         needs: Needs,
-        tally: Tally,
+        stats: DecodeStats,
         *,
         start: float,
         low_delay: bool,
         ignored: tuple[Region, ...],
     ) -> None:
-        self.tally = tally
+        self.stats = stats
         self.due = start
         """The time of the next frame, if it states none."""
+        self.drops_frames = True
+        """Whether packets' durations can be trusted to tell which frames no view looks at."""
         self.context: Any = stream.codec_context
         self.context.thread_type = "SLICE" if low_delay else "AUTO"
         container = stream.container.format
@@ -75,11 +80,14 @@ class VideoDecoder:
         self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), ignored
         self._instants = [*instants(needs), 1 + instants(needs)[0]]
         self._turns: dict[int, int] = {}
+        self._can_drop = self.context.name in DROPPING
+        self._sub_layers = SubLayers(self.context) if self.context.name == "hevc" else None
 
     def twin(self, turns: int, threads: int) -> Self:
         """A decoder of the same stream for another thread. It is told the rotation, which only the container knows."""
         twin = copy.copy(self)
-        twin.tally, twin._turns = Tally(), {0: turns}
+        twin.stats, twin._turns = DecodeStats(), {0: turns}
+        twin._sub_layers = copy.copy(self._sub_layers)
         twin.context = context = av.CodecContext.create(self.context.name, "r")
         context.extradata, context.options = self.context.extradata, {"max_pixels": str(MAX_PIXELS)}
         for name in STATED_BY_CONTAINER:
@@ -94,25 +102,34 @@ class VideoDecoder:
         shown = (packet.pts * self._tick - TOLERANCE) % 1
         return self._instants[bisect.bisect_left(self._instants, shown)] - shown < packet.duration * self._tick + 0.001
 
-    def decode(self, packet: av.Packet) -> list[Shown]:
+    def decode(self, packet: av.Packet) -> list[DecodedFrame]:
         # Frames that no other depends on and no view looks at are dropped inside the decoder.
-        self.context.skip_frame = "DEFAULT" if packet.is_keyframe or self.is_looked_at(packet) else "NONREF"
-        return [self._shown(frame) for frame in self.tally.decode(self.context, packet)]
+        droppable = self._sub_layers.is_in_top(packet) if self._sub_layers else self._can_drop
+        unwanted = droppable and self.drops_frames and not packet.is_keyframe and not self.is_looked_at(packet)
+        self.context.skip_frame = "NONREF" if unwanted else "DEFAULT"
+        return [self._shown(frame) for frame in self.stats.decode(self.context, packet)]
 
-    def drain(self) -> list[Shown]:
+    def peek(self, key: av.Packet) -> DecodedFrame | None:
+        """A key frame alone, from a decoder that holds no frames back. What it says of the stream is remembered."""
+        due, frames = self.due, self.decode(key) + self.drain()
+        self.due = due
+        return frames[0] if frames else None
+
+    def drain(self) -> list[DecodedFrame]:
         """The frames that the decoder holds back. Afterwards it can go on at any key frame."""
-        frames = self.tally.decode(self.context, None)
+        frames = self.stats.decode(self.context, None)
         self.context.flush_buffers()
         return [self._shown(frame) for frame in frames]
 
-    def _shown(self, frame: av.VideoFrame) -> Shown:
+    def _shown(self, frame: av.VideoFrame) -> DecodedFrame:
         stamp = frame.pts if self.times_are_exact and frame.pts is not None else frame.dts
         time = self.due if stamp is None or self._counts_frames else stamp * self._tick
         self._frame_length = frame.duration * self._tick or self._frame_length
         self.due = time + self._frame_length
         if (rotation := frame.rotation) not in self._turns:
             self._turns[rotation] = quarter_turns(frame)
-        return Shown(Picture(frame, self._turns[rotation], self._pixel_aspect, self._ignored), time, self._frame_length)
+        picture = Picture(frame, self._turns[rotation], self._pixel_aspect, self._ignored)
+        return DecodedFrame(picture, time, self._frame_length)
 
 
 def quarter_turns(frame: av.VideoFrame) -> int:

@@ -1,15 +1,17 @@
 """The shortcuts that leave frames undecoded must not change what views see, or must bound what they miss."""
 
+import dataclasses
+
 import av
 import numpy as np
 import pytest
 
-import streamer
 from streamer.media.files import FileSource
 from streamer.media.picture import Picture
 from streamer.media.second import Needs
 from streamer.model.motion import motion_model
-from tests.support import ffmpeg, photo, spans_in
+from tests.support import ffmpeg
+from tools.shortcuts import SMALL, Scene, events, sees_every_frames_pictures
 
 MOTION = Needs(picture=True, frame_rates=frozenset({10}))
 
@@ -40,27 +42,30 @@ def test_fast_leaves_no_long_stretch_unseen(keys, tmp_path):
     assert (age.max() > 1) == ("refresh" not in keys)
 
 
-def fixed_camera(path, *, subject, encoding):
-    """A minute of one noisy view with a ticking mark, into which a small dark square comes as `subject` says."""
-    graph = (
-        "[0]scale=480:320,format=yuv420p,loop=-1:1,setpts=N/15/TB[view];"
-        f"[view][1]overlay={subject},drawbox=8:6:12:10:white:fill:enable='lt(mod(t,3),1)',noise=alls=3:allf=t"
-    )
-    inputs = f"-r 15 -i {photo('china')} -f lavfi -i color=0x202020:s=30x44:r=15"
-    return ffmpeg(f'{inputs} -filter_complex "{graph}" -t 60 -c:v libx264 -preset veryfast {encoding}', path)
+def assert_the_default_finds_what_every_frame_finds(path):
+    default, full = (events(path, model=motion_model(), every_frame=every) for every in (False, True))
+    assert default == full
+    assert sees_every_frames_pictures(path)
+    return full
 
 
-@pytest.mark.parametrize("encoding", ["-g 30 -bf 0", "-g 120"])
+@pytest.mark.parametrize("seed", range(12))
+def test_the_default_finds_what_every_frame_finds(seed, tmp_path):
+    assert_the_default_finds_what_every_frame_finds(Scene.drawn(seed, SMALL).write(tmp_path / "x.mp4"))
+
+
 @pytest.mark.parametrize(
-    "subject",
-    ["x='(t-34.2)*300':y=60", "x='min((t-30)*12,120)-30':y=60"],
-    ids=["dashes through between two key frames", "creeps in and stays"],
+    "changes",
+    [{}, {"noise": (5, 0)}, {"subject_height": 0.15, "noise": (2, 2)}, {"path": "stays", "takes": 6}],
+    ids=["dashes through between two key frames", "after a noisy dawn", "is small", "creeps in and stays"],
 )
-def test_skimming_passes_over_still_stretches_and_keeps_the_events(subject, encoding, tmp_path):
-    path = fixed_camera(tmp_path / "x.mp4", subject=subject, encoding=encoding)
-    full, skimmed = (
-        spans_in(streamer.annotate(path, model=motion_model(), every_frame=every)) for every in (True, False)
-    )
-    assert skimmed == full and len(full["motion"]) == 1
-    seconds = list(FileSource(path, skim=True).read(MOTION))
-    assert sum(not np.ptp(second.frames[10], axis=0).any() for second in seconds) >= 8
+def test_a_subject_in_a_long_still_stretch_is_found(changes, tmp_path):
+    options = {"preset": "veryfast", "x264-params": "crf=28:keyint=40:scenecut=0:bframes=0:threads=1"}
+    scene = Scene(0, (320, 180), 10, 60, (0, 0), 1, 0.3, -60, True, 48.5, 3, "crosses", "libx264", options)
+    path = dataclasses.replace(scene, **changes).write(tmp_path / "x.mp4")
+    assert len(assert_the_default_finds_what_every_frame_finds(path)) == 1
+
+
+def test_large_pictures_are_deblocked(tmp_path):
+    blocky = "-f lavfi -i testsrc2=s=1920x1080:r=2:d=2 -c:v libx264 -preset superfast -crf 40 -g 2"
+    assert sees_every_frames_pictures(ffmpeg(blocky, tmp_path / "x.mp4"))

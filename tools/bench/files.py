@@ -71,15 +71,15 @@ def long(runs: int) -> None:
 
 
 def still(runs: int) -> None:
-    """Light noise, which the encoder mostly drops, and noise so strong that packet sizes tell nothing."""
+    """Light noise, which the encoder mostly drops, and strong noise, which it keeps."""
     for noise, minutes in ((4, 20), (12, 2)):
         path, span = inputs.quiet_camera(noise), 60 * minutes
         part = annotate(path, "--duration", span)
-        skimmed, bare = in_turns(runs, part, [*decode(path)[:-3], "-t", span, "-f", "null", "-"])
+        default, bare = in_turns(runs, part, [*decode(path)[:-3], "-t", span, "-f", "null", "-"])
         full = timed([*part, "--every-frame"])
-        times = {"streamer": skimmed.seconds, "every_frame": full.seconds, "decode": bare.seconds}
-        events = {"events": len(full.events), "same_events": skimmed.events == full.events}
-        report(f"quiet camera, noise {noise}, {minutes} min", **times, ratio=bare.seconds / skimmed.seconds, **events)
+        times = {"streamer": default.seconds, "every_frame": full.seconds, "decode": bare.seconds}
+        events = {"events": len(full.events), "same_events": default.events == full.events}
+        report(f"quiet camera, noise {noise}, {minutes} min", **times, ratio=bare.seconds / default.seconds, **events)
 
 
 def short(runs: int) -> None:

@@ -10,6 +10,7 @@ from tools.data import DATA
 
 FOLDER = cache_folder("bench")
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p"
+HLG = "-vf zscale=tin=bt709:pin=bt709:min=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:npl=203,format=yuv420p10le"
 # Name: seconds, and how the edited video is encoded again.
 CODECS = {
     "hevc-720p.mp4": (60, "-c:v libx265 -preset ultrafast -b:v 1500k -g 60 -x265-params log-level=none -c:a copy"),
@@ -18,6 +19,7 @@ CODECS = {
     "h264-4k.mp4": (20, "-vf scale=3840:2160 -c:v libx264 -preset superfast -b:v 16M -g 60 -c:a copy"),
     "h264-60fps.mp4": (60, f"-vf framerate=60 {H264} -b:v 4M -g 120 -c:a copy"),
     "h264-320x240.mp4": (60, f"-vf scale=320:240 {H264} -c:a copy"),
+    "hevc-hlg-720p.mov": (60, f"{HLG} -c:v libx265 -preset ultrafast -b:v 2M -x265-params log-level=none -c:a copy"),
     "sound-only.m4a": (60, "-vn -c:a copy"),
 }
 

@@ -1,19 +1,25 @@
 """Reads a file's packets past any damage, and tells whether they came to what its header promised."""
 
+import itertools
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 
+from streamer.media.clock import LARGEST_STEP_AHEAD, PLAYLISTS, decoded_at, may_jump
+
 # Formats that state their length, where others leave FFmpeg to guess it from the bit rate.
 STATED_LENGTH = frozenset({"mov", "matroska", "avi", "flv", "asf", "flac", "mxf", "caf", "aiff"})
-# FFmpeg passes over a playlist's missing segments without a word.
-PLAYLISTS = frozenset({"hls", "dash"})
 READ_ERRORS_IN_A_ROW = 50
+# How many packets are read ahead to see whether a stream stays where its timestamps leapt.
+LOOKAHEAD = 200
+# One timestamp can time several packets of sound.
+STRAY_PACKETS = 32
 
 
-class Reading:
+class Demuxer:
     def __init__(self, container: InputContainer) -> None:
         self.errors = 0
         self._container = container
@@ -24,6 +30,9 @@ class Reading:
         self._broke_off = self._gave_up = False
 
     def __iter__(self) -> Iterator[av.Packet]:
+        return _without_stray_times(self._packets()) if may_jump(self._container) else self._packets()
+
+    def _packets(self) -> Iterator[av.Packet]:
         ticks = [float(stream.time_base or 0) for stream in self._container.streams]
         failures = 0
         while failures < READ_ERRORS_IN_A_ROW:
@@ -44,6 +53,7 @@ class Reading:
 
     def _note(self, packet: av.Packet, tick: float) -> None:
         start = (packet.pts or packet.dts or 0) * tick
+        # FFmpeg passes over a playlist's missing segments without a word.
         if self._format in PLAYLISTS and self._reached and 1 < start - self._reached < 30:
             self._hole_at = self._hole_at or self._reached
         self._reached = max(self._reached, start + (packet.duration or 0) * tick)
@@ -68,6 +78,23 @@ class Reading:
         if reached < stated - 1.0 or (self._broke_off and reached < stated):
             return f"the file ends early, at {reached:.1f} s of {stated:.1f} s"
         return None
+
+
+def _without_stray_times(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    """A damaged timestamp looks like a pause, except that its stream comes back. Such a packet loses its time."""
+    last: dict[int, float] = {}
+    ahead: deque[av.Packet] = deque()
+    while (packet := ahead.popleft() if ahead else next(packets, None)) is not None:
+        if packet.dts is not None:
+            index, time = packet.stream_index, decoded_at(packet)
+            if abs(time - (before := last.get(index, time))) > LARGEST_STEP_AHEAD:
+                ahead.extend(itertools.islice(packets, LOOKAHEAD - len(ahead)))
+                later = (decoded_at(other) for other in ahead if other.stream_index == index and other.dts is not None)
+                if any(0 <= other - before < LARGEST_STEP_AHEAD for other in itertools.islice(later, STRAY_PACKETS)):
+                    packet.pts = packet.dts = None
+                    time = before
+            last[index] = time
+        yield packet
 
 
 def _is_cut_wav(path: Path) -> bool:

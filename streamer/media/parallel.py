@@ -1,0 +1,143 @@
+"""Decodes a file's GOPs in parallel, each on a decoder of its own, to the very frames that one decoder would give.
+
+FFmpeg's frame threads wait for each other and cost a fifth more work; whole GOPs do neither.
+"""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, Self
+
+import av
+
+from streamer.media.clock import shown_at
+from streamer.media.decoder import Decoder
+from streamer.media.gop import Gop
+from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH
+from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
+from streamer.media.video import DecodeStats, VideoDecoder
+from streamer.workers import cores
+
+# Codecs whose key frames carry, with the stream's header and first packet, all that a fresh decoder needs.
+SELF_CONTAINED = frozenset({"h264", "hevc", "vp8", "vp9", "mjpeg"})
+GOPS_AHEAD, SECONDS_AHEAD = 4, 45.0
+BACKLOG_PIXELS = 25_000_000
+
+Decoded = tuple[list[DecodedFrame], DecodeStats]
+
+
+class _Job(NamedTuple):
+    gop: Gop
+    hold_until: float
+    decoded: Future[Decoded] | None
+
+
+class ParallelGopDecoder:
+    """Gives GOPs to `decoder` in order. Methods that are generators yield whenever seconds may have closed.
+
+    Until `open` succeeds, and after `merge`, GOPs are decoded one after another by the decoder itself.
+    """
+
+    def __init__(self, decoder: Decoder) -> None:
+        assert decoder.pictures is not None
+        self._decoder, self._video = decoder, decoder.pictures
+        self._pool: ThreadPoolExecutor | None = None
+        self._ahead: deque[_Job] = deque()
+        self._own = threading.local()
+        self._first_key: av.Packet | None = None
+        self._abandoned = self._leading_shown = False
+        self._pixels = self._video.context.width * self._video.context.height or 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandoned = True
+        self._close_pool()
+
+    def open(self, first_key: av.Packet, turns: int) -> None:
+        """Go parallel if the stream allows it. `turns` is how its pictures are brought upright."""
+        context = self._video.context
+        if context.name in SELF_CONTAINED and self._video.times_are_exact and not context.is_hwaccel:
+            self._first_key, threads = first_key, min(cores(), GOPS_AHEAD)
+            twins = [self._video.twin(turns, cores() // threads) for _ in range(threads)]
+            self._pool = ThreadPoolExecutor(threads, "streamer-gop", lambda: setattr(self._own, "video", twins.pop()))
+
+    def merge(self) -> Iterator[None]:
+        """Show all that is under way, and decode serially from now on."""
+        while self._ahead:
+            yield from self._show_oldest()
+        self._close_pool()
+
+    def decode(self, gop: Gop, following: Gop | None = None, hold_until: float = 0.0) -> Iterator[None]:
+        """Show a GOP. With `hold_until`, its last frame stands for frames that were left out of it."""
+        decoded = self._pool.submit(self._decode_apart, gop, following) if self._pool else None
+        yield from self._queue(_Job(gop, hold_until, decoded))
+
+    def _queue(self, job: _Job) -> Iterator[None]:
+        ahead = self._ahead
+        ahead.append(job)
+        while ahead and (
+            not self._pool or len(ahead) > GOPS_AHEAD or job.gop.start - ahead[0].gop.start > SECONDS_AHEAD
+        ):
+            yield from self._show_oldest()
+
+    def _show_oldest(self) -> Iterator[None]:
+        gop, hold_until, decoded = self._ahead.popleft()
+        if decoded and self._pool:
+            frames, stats = decoded.result()
+            if not stats.damaged.total():
+                self._decoder.tally.add(stats)
+                self._decoder.show(frames, hold_until)
+                self._leading_shown = True
+                yield
+                return
+            self._close_pool()  # one decoder hides damage better, since it can borrow from the GOP before
+        for packet in gop.standalone if self._leading_shown else gop.packets:
+            self._decoder.decode(packet)
+            yield
+        self._leading_shown = False
+        if hold_until:
+            self._decoder.drain_video(hold_until)
+            yield
+
+    def _close_pool(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+
+    def _decode_apart(self, gop: Gop, following: Gop | None) -> Decoded:
+        """The frames from this key frame until the next, which include the leading frames of an open `following`."""
+        video: VideoDecoder = self._own.video
+        is_fresh = not video.stats.packets
+        if is_fresh and self._first_key is not None and gop.key is not self._first_key:
+            video.peek(self._first_key)  # it may hold parameter sets, or name an encoder whose faults FFmpeg knows
+        # A thread's first frames wait unscaled, so that it decodes while the kernel that scales them is still loading.
+        backlog = BACKLOG_PIXELS // self._pixels if is_fresh else 0
+        video.stats = DecodeStats()
+        packets, end = gop.standalone, math.inf
+        if following and following.leading:
+            packets, end = [*packets, following.key, *following.leading], shown_at(following.key)
+        kept: list[DecodedFrame] = []
+        reduced = 1  # the first frame may be wanted whole, and so may the last
+        for packet in [*packets, None]:
+            if self._abandoned:
+                break
+            kept += [frame for frame in (video.drain() if packet is None else video.decode(packet)) if frame.time < end]
+            while reduced < len(kept) - 1 - (0 if packet is None else backlog):
+                kept[reduced] = self._reduced(kept[reduced], kept[reduced + 1].time)
+                reduced += 1
+        return kept, video.stats
+
+    def _reduced(self, frame: DecodedFrame, until: float) -> DecodedFrame:
+        """Only as much of a frame as views will ask for, so that a GOP takes little memory."""
+        needs, picture = self._decoder.needs, frame.picture
+
+        def is_on_show(instant: float) -> bool:
+            return math.ceil(frame.time - TOLERANCE - instant) + instant + TOLERANCE < until
+
+        sampled = picture and needs.frame_rates and any(map(is_on_show, instants(needs)))
+        grey = picture.grey(FRAME_WIDTH, FRAME_HEIGHT) if picture and sampled else None
+        return DecodedFrame(picture if needs.picture and is_on_show(0.5) else None, frame.time, frame.duration, grey)
