@@ -8,7 +8,8 @@ import av
 
 START_CODE = re.compile(b"\x00\x00\x01")
 # FFmpeg works round the faults of old x264 releases, which name themselves once, in the first packet.
-X264_RELEASE = re.compile(rb"x264 - core \d+")
+X264_RELEASE = re.compile(rb"x264 - core (\d{1,9})")
+FIRST_FAULTLESS_X264 = 151
 H264_SEI, HEVC_SPS = 6, 33
 SLICES = {"h264": range(1, 6), "hevc": range(32)}
 PARAMETER_SETS = {"h264": (7, 8), "hevc": (32, 33, 34)}
@@ -80,6 +81,16 @@ class StreamHeaders:
         else:
             self.changed = not all(map(self._is_known, headers))
         self.changed |= packet.has_sidedata("new_extradata")
+
+    @property
+    def first_key_matters(self) -> bool:
+        """Whether the first key frame may say something of the stream that its extradata does not."""
+        return self._reader.codec not in SLICES or any(
+            int(release[1]) < FIRST_FAULTLESS_X264
+            if (release := X264_RELEASE.match(content))
+            else content not in self._reader.extradata
+            for _, content in self._first or ()
+        )
 
     def _is_known(self, header: tuple[int, bytes]) -> bool:
         in_band = [content for kind, content in self._first or () if kind == header[0]]

@@ -57,8 +57,11 @@ class ParallelGopDecoder:
         self._abandoned = True
         self._close_pool()
 
-    def open(self, first_key: av.Packet, turns: int) -> None:
-        """Go parallel if the stream allows it. `turns` is how its pictures are brought upright."""
+    def open(self, first_key: av.Packet | None, turns: int) -> None:
+        """Go parallel if the stream allows it. `turns` is how its pictures are brought upright.
+
+        Every decoder is given `first_key` before any other packet.
+        """
         context = self._video.context
         if context.name in SELF_CONTAINED and self._video.times_are_exact and not context.is_hwaccel:
             self._first_key, threads = first_key, min(cores(), GOPS_AHEAD)

@@ -87,9 +87,10 @@ class GopSkipper:
     def _check_keys(self, first: Gop, second: Gop) -> None:
         """Some streams refresh their picture gradually. What they call key frames cannot be decoded alone."""
         self._decoder.drain_video()
-        self._video.peek(first.key)  # for what only it says of the stream
+        if (primer := first.key if self._headers.first_key_matters else None) is not None:
+            self._video.peek(primer)
         frame = self._video.peek(second.key)
         if frame is None or frame.picture is None:
             self._fast = False
         elif second.key.pts is not None:
-            self._gops.open(first.key, frame.picture.turns)
+            self._gops.open(primer, frame.picture.turns)

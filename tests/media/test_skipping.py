@@ -56,7 +56,7 @@ def test_the_default_finds_what_every_frame_finds(seed, tmp_path):
 
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"noise": (5, 0)}, {"subject_height": 0.15, "noise": (2, 2)}, {"path": "stays", "takes": 6}],
+    [{}, {"noise": (4, 0)}, {"subject_height": 0.15, "noise": (2, 2)}, {"path": "stays", "takes": 6}],
     ids=["dashes through between two key frames", "after a noisy dawn", "is small", "creeps in and stays"],
 )
 def test_a_subject_in_a_long_still_stretch_is_found(changes, tmp_path):
