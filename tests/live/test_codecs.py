@@ -8,6 +8,7 @@ import time
 import av
 import pytest
 
+from streamer.media.live import health
 from streamer.media.live.connection import UNDECODABLE
 from tests.live.rig import has, watch
 from tests.support import ffmpeg, of_type
@@ -69,6 +70,16 @@ def spoiled(path, kind):
                 packet.stream = streams[packet.stream_index]
                 output.mux(packet)
     return copy.read_bytes()
+
+
+def test_status_says_so_while_the_picture_cannot_be_decoded(tmp_path, monkeypatch):
+    monkeypatch.setattr(health, "STATUS_SECONDS", 0.2)
+    good = segment(tmp_path / "a.ts", "red", 0.5, H264, "aac")
+    with one_connection(good, spoiled(tmp_path / "a.ts", "video"), good) as url:
+        records = watch(url, until=lambda records: "problem" in str(records) and records[-1].get("fps"))
+    troubled = [status for status in of_type(records, "status") if "problem" in status]
+    assert {(status["problem"], status["fps"]) for status in troubled} == {(UNDECODABLE["video"], 0)}
+    assert records[-1]["complete"]
 
 
 @pytest.mark.parametrize("kind", ["video", "audio"])

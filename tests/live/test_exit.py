@@ -76,6 +76,13 @@ def test_a_program_exits_while_a_download_stalls(ts):
         assert_exits_by_itself(f"{url}/clip.ts")
 
 
+def test_the_command_does_not_wait_for_what_cannot_be_interrupted():
+    stuck = "import time, streamer.cli, streamer.media.threads as t; t.MediaThread('lookup', lambda: time.sleep(999))"
+    code = f"import atexit; atexit.register(print, 'finalising'); {stuck}; print('buffered'); streamer.cli.main(['x'])"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=PATIENCE)
+    assert (result.returncode, result.stdout) == (2, "buffered\n")
+
+
 def test_cancelling_interrupts_that_thread_alone():
     def read():
         with contextlib.suppress(av.FFmpegError):
