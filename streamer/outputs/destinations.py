@@ -78,7 +78,8 @@ class Destinations:
             with contextlib.closing(self._records(stop, observers)) as records:
                 for record in records:
                     _complain(record)
-                    failed |= is_failure(record)
+                    stopped_waiting = stop.is_set() and record["source"] in run.plans and record.get("analysed") == 0
+                    failed |= is_failure(record) and not stopped_waiting
                     outputs.send(record)
         return not (failed or outputs.failed)
 

@@ -12,7 +12,7 @@ import pytest
 
 from streamer.media.threads import MediaThread
 from tests.live.rig import PATIENCE, begin, web_server
-from tools.bench.exits import camera_url, end_a_run, right_status
+from tools.bench.exits import camera_url, end_a_run
 
 # The handler is registered first, and so runs last.
 PROGRAM = """
@@ -44,7 +44,7 @@ def assert_exits_by_itself(source, generator="open", **more):
 )
 def test_the_command_ends_with_its_summary_and_status(clip, camera, ending):
     ended = end_a_run(camera, ending, clip, "--concepts=motion")
-    assert (ended.status, ended.last_record) == (right_status(camera), "summary"), ended.stderr
+    assert (ended.status, ended.last_record) == (0, "summary"), ended.stderr
 
 
 @pytest.mark.parametrize(

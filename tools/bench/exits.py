@@ -42,9 +42,9 @@ def camera_url(kind: str, clip: Path) -> Iterator[str]:
             yield camera.url
 
 
-def right_status(kind: str) -> int:
-    """A run that has received nothing is not complete."""
-    return int(kind == "never answers")
+def right_status(kind: str, ending: str) -> int:
+    """A run that was given its whole duration, and received nothing, has failed."""
+    return int((kind, ending) == ("never answers", "--duration"))
 
 
 def end_a_run(kind: str, ending: str, clip: Path, *options: str, wait: float = 1.0) -> Exit:
@@ -79,7 +79,7 @@ def main() -> None:
     for (kind, ending), ended in exits.items():
         statuses, slowest = dict(Counter(one.status for one in ended)), max(one.seconds for one in ended)
         print(f"{kind}, {ending}: statuses {statuses}, slowest exit {slowest:.2f} s")
-        right = right_status(kind), "summary"
+        right = right_status(kind, ending), "summary"
         clean += sum((one.status, one.last_record) == right and one.seconds < LONGEST_EXIT for one in ended)
     print(f"{clean} of {runs} wrote their summary and exited with the right status within {LONGEST_EXIT:.0f} s")
     sys.exit(clean < runs)
