@@ -117,7 +117,7 @@ class LiveSource:
         """Give status records while unconnected. False if the run has come to its end."""
         while not self._stop.is_set() and self._now() < self._duration:
             if is_over(POLL):
-                return True
+                return not self._stop.is_set()  # stopping interrupts an attempt, which has not failed
             if self._health.status_is_due:
                 yield self._health.status(self._now(), self._down)
         return False
