@@ -5,15 +5,19 @@ A group is a dataclass. Each field's annotation says which values it takes, and 
 
 import dataclasses
 import functools
+import inspect
 import os
 import re
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, ParamSpec, Self, TypeVar
 
 import msgspec
 
 from streamer.errors import UsageError, unknown
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 class Form(NamedTuple):
@@ -65,6 +69,19 @@ class Schema:
 _annotations: Callable[[Any], dict[str, Any]] = functools.cache(
     functools.partial(typing.get_type_hints, include_extras=True)
 )
+
+
+def checked_keywords(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Makes a keyword that `function` lacks a UsageError that suggests the nearest one."""
+    known = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checked(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
+        for name in keywords.keys() - known.keys():
+            raise UsageError(unknown("setting", name, known))
+        return function(*arguments, **keywords)
+
+    return checked
 
 
 def form_of(annotation: Any) -> Form:

@@ -14,7 +14,7 @@ LAYERS = [
     {"views", "speech"},
     {"model"},
     {"events"},
-    {"settings", "sources", "plan", "analysis", "pipeline", "annotator"},
+    {"settings", "training_config", "sources", "plan", "analysis", "pipeline", "annotator"},
     {"batch", "live"},
     {"run", "api"},
     {"learn"},

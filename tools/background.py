@@ -10,7 +10,7 @@ import numpy as np
 
 from streamer.files import replacing
 from streamer.learn.cache import describe_files
-from streamer.learn.examples import encode, pieces_of
+from streamer.learn.examples import bags_of, encode
 from streamer.learn.labels import Row, read_labels
 from streamer.learn.negatives import BACKGROUND
 from streamer.views.catalog import VIEWS
@@ -47,7 +47,7 @@ def features_of(
     """The middle window of COUNT of the files, and their rows."""
     views = {name: VIEWS[name] for name in names}
     files = zip(rows, describe_files([row.path for row in rows], views), strict=True)
-    found = encode(views, [piece for row, described in files for piece in pieces_of([row], described, 1)]).features
+    found = encode(views, [piece for row, described in files for piece in bags_of([row], described, 1)]).features
     whole = np.flatnonzero(~np.isnan(np.hstack(list(found.values()))).any(axis=1))
     chosen = random.choice(whole, COUNT, replace=False)
     return {name: features[chosen] for name, features in found.items()}, [rows[number] for number in chosen]

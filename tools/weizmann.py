@@ -11,7 +11,7 @@ import numpy as np
 from streamer.learn.cache import describe_files
 from streamer.learn.classifiers import IntersectionSvm
 from streamer.learn.codebooks import fit_encoder
-from streamer.learn.folds import held_out_margins
+from streamer.learn.folds import out_of_fold_margins
 from streamer.learn.labels import concepts_of, read_labels
 from streamer.views.corners import Corners
 from streamer.views.words import Words
@@ -47,7 +47,7 @@ def main() -> None:
 
 
 def accuracy(features: np.ndarray, truth: np.ndarray, folds: np.ndarray) -> float:
-    margins = held_out_margins(IntersectionSvm(), features, truth, folds)
+    margins = out_of_fold_margins(IntersectionSvm(), features, truth, folds)
     return float((margins.argmax(axis=1) == truth.argmax(axis=1))[folds >= 0].mean())
 
 

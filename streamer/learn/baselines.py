@@ -12,14 +12,14 @@ from streamer.model.concept import sigmoid
 from streamer.model.scorers import Quadratic, Scorer
 from streamer.parts import Array
 
-# The unlabelled examples' weight rises through these, so that early guesses are cheap to take back.
+# The unlabelled examples' weight rises through these, so that early pseudo-labels are cheap to take back.
 UNLABELLED_WEIGHTS = (0.01, 0.1, 0.3, 1.0)
-MOST_SWAP_ROUNDS = 5
+MAX_SWAP_ROUNDS = 5
 
 
 @dataclass(frozen=True)
 class NaiveBayesEm(Classifier):
-    """Gaussian naive Bayes, refitted by expectation maximisation to its own beliefs about the unlabelled examples."""
+    """Gaussian naive Bayes, made semi-supervised by expectation maximisation (EM) over the unlabelled examples."""
 
     rounds: int = 30
     smoothing: float = 0.1
@@ -32,18 +32,18 @@ class NaiveBayesEm(Classifier):
 
     def _converge(self, features: Array, centre: Array, scale: Array, truth: Array, weights: Array) -> Quadratic:
         points, unlabelled = ((features - centre) * scale).astype(float), np.isnan(truth)
-        squares, beliefs, counted = points**2, np.nan_to_num(truth), weights * ~unlabelled
+        squares, posteriors, counted = points**2, np.nan_to_num(truth), weights * ~unlabelled
         for _ in range(1 + self.rounds):
-            shares = np.array([1 - beliefs, beliefs]) * counted
+            shares = np.array([1 - posteriors, posteriors]) * counted
             sizes = shares.sum(axis=1, keepdims=True)
             means = shares @ points / sizes
             variances = shares @ squares / sizes - means**2 + self.smoothing
             # Each class's log density is a parabola in each feature; the margin is the second's less the first's.
             curves, slopes = np.diff(-0.5 / variances, axis=0)[0], np.diff(means / variances, axis=0)[0]
             bias = np.diff(np.log(sizes[:, 0]) - 0.5 * (means**2 / variances + np.log(variances)).sum(axis=1))[0]
-            earlier = beliefs
-            beliefs = np.where(unlabelled, sigmoid(squares @ curves + points @ slopes + bias), truth)
-            if counted is weights and np.abs(beliefs - earlier).max() < 1e-3:
+            earlier = posteriors
+            posteriors = np.where(unlabelled, sigmoid(squares @ curves + points @ slopes + bias), truth)
+            if counted is weights and np.abs(posteriors - earlier).max() < 1e-3:
                 break
             counted = weights
         return Quadratic(centre, curves * scale**2, slopes * scale, float(bias))
@@ -51,7 +51,7 @@ class NaiveBayesEm(Classifier):
 
 @dataclass(frozen=True, kw_only=True)
 class TransductiveSvm(RbfSvm):
-    """Joachims' method: guess the unlabelled examples in the labelled proportions, then swap the worst guesses."""
+    """Joachims' TSVM: pseudo-label the unlabelled examples in the labelled proportions, then swap the worst pairs."""
 
     def _expansions(self, gram: Array, truth: Array, weights: Array) -> list[tuple[Array, float]]:
         return [self._transduce(gram, column, weights) for column in truth.T]
@@ -60,21 +60,21 @@ class TransductiveSvm(RbfSvm):
         [(expansion, bias)] = super()._expansions(gram, truth[:, None], weights)
         unlabelled = np.flatnonzero(np.isnan(truth))
         ranked = unlabelled[np.argsort(-(gram[unlabelled] @ expansion), kind="stable")]
-        guessed = truth.copy()
-        guessed[ranked] = np.arange(len(ranked)) < round(np.nanmean(truth) * len(ranked))
+        pseudo_labels = truth.copy()
+        pseudo_labels[ranked] = np.arange(len(ranked)) < round(np.nanmean(truth) * len(ranked))
         for weight in UNLABELLED_WEIGHTS if len(unlabelled) else ():
-            for _ in range(MOST_SWAP_ROUNDS):
+            for _ in range(MAX_SWAP_ROUNDS):
                 weighted = np.where(np.isnan(truth), weight, 1) * weights
-                [(expansion, bias)] = super()._expansions(gram, guessed[:, None], weighted)
-                swaps = _swaps(guessed[unlabelled] == 1, gram[unlabelled] @ expansion + bias)
+                [(expansion, bias)] = super()._expansions(gram, pseudo_labels[:, None], weighted)
+                swaps = _swaps(pseudo_labels[unlabelled] == 1, gram[unlabelled] @ expansion + bias)
                 if not len(swaps):
                     break
-                guessed[unlabelled[swaps]] = 1 - guessed[unlabelled[swaps]]
+                pseudo_labels[unlabelled[swaps]] = 1 - pseudo_labels[unlabelled[swaps]]
         return expansion, bias
 
 
 def _swaps(positive: Array, margins: Array) -> Array:
-    """Pairs of a positive and a negative guess whose exchange lowers the hinge loss, as flat indices."""
+    """Pairs of a positive and a negative pseudo-label whose exchange lowers the hinge loss, as flat indices."""
     slack = 1 - np.where(positive, margins, -margins)
     worst = np.argsort(-slack, kind="stable")
     pairs = zip(worst[positive[worst]], worst[~positive[worst]], strict=False)

@@ -1,4 +1,4 @@
-"""From margins to probabilities, and from probabilities to a threshold."""
+"""Calibration of margins (Platt scaling), and precision-recall metrics that skip unknown labels."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -7,12 +7,12 @@ from streamer.model.concept import sigmoid
 from streamer.parts import Array
 
 
-def fit_log_odds(
-    margins: Array, truth: Array, weights: Array | None = None, *, prior: Array | None = None, firmness: float = 0.01
+def fit_logistic(
+    margins: Array, truth: Array, weights: Array | None = None, *, prior: Array | None = None, l2: float = 0.01
 ) -> Array:
     """Logistic regression on (examples, views) margins: a slope for each view, never negative, and the intercept.
 
-    Examples with a NaN are left out. With few examples, the result stays near `prior`, the more so with `firmness`.
+    Examples with a NaN are left out. `l2` is the strength of an L2 penalty on the distance from `prior`.
     """
     known = ~np.isnan(margins).any(axis=1) & ~np.isnan(truth)
     points, present = np.column_stack([margins[known], np.ones(known.sum())]), truth[known]
@@ -21,24 +21,24 @@ def fit_log_odds(
 
     def loss(terms: Array) -> tuple[float, Array]:
         logits, drift = points @ terms, terms - prior
-        value = weights @ (np.logaddexp(0, logits) - present * logits) + firmness * drift @ drift / 2
-        return value, (weights * (sigmoid(logits) - present)) @ points + firmness * drift
+        value = weights @ (np.logaddexp(0, logits) - present * logits) + l2 * drift @ drift / 2
+        return value, (weights * (sigmoid(logits) - present)) @ points + l2 * drift
 
     bounds = [(0, None)] * margins.shape[1] + [(None, None)]
     return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 def calibrate(margins: Array, truth: Array, weights: Array | None = None) -> tuple[float, float]:
-    """The slope and intercept that turn one concept's held-out margins into log-odds (Platt's method)."""
+    """The slope and intercept that turn one concept's out-of-fold margins into log-odds (Platt scaling)."""
     weights = np.ones(len(truth)) if weights is None else weights
-    slope, intercept = fit_log_odds(margins[:, None], soften(truth, weights), weights)
+    slope, intercept = fit_logistic(margins[:, None], smooth_labels(truth, weights), weights)
     return float(slope), float(intercept)
 
 
-def soften(truth: Array, weights: Array, doubt: float = 1.0) -> Array:
-    """Targets short of 0 and 1, which keep a few well separated examples from claiming certainty."""
+def smooth_labels(truth: Array, weights: Array, smoothing: float = 1.0) -> Array:
+    """Platt's label smoothing, which keeps a few well separated examples from claiming certainty."""
     positives, negatives = weights[truth == 1].sum(), weights[truth == 0].sum()
-    return truth * (1 - doubt / (positives + 2)) + (1 - truth) * doubt / (negatives + 2)
+    return truth * (1 - smoothing / (positives + 2)) + (1 - truth) * smoothing / (negatives + 2)
 
 
 def average_precision(scores: Array, truth: Array, weights: Array | None = None) -> float:

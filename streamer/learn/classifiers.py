@@ -1,4 +1,4 @@
-"""Two-class classifiers, fitted into the scorers that a model holds.
+"""Binary classifiers, fitted into the scorers that a model holds.
 
 `truth` is (examples, concepts): 1 where a concept is present, 0 where it is absent and NaN where that is not known.
 """
@@ -82,8 +82,8 @@ class Logistic(Classifier):
 
 
 @dataclass(frozen=True)
-class Bootstrap:
-    """Negative bootstrap: an ensemble in which each member learns from the negatives that fool those before it."""
+class NegativeBootstrap:
+    """Hard negative mining: each member of an ensemble trains on the negatives that those before it score highest."""
 
     positives: int = 3000
     rounds: int = 10
@@ -110,7 +110,7 @@ class Bootstrap:
 @dataclass(frozen=True, kw_only=True)
 class Svm(Classifier):
     cost: float
-    bootstrap: Bootstrap | None = None
+    bootstrap: NegativeBootstrap | None = None
 
     def _expansions(self, gram: Array, truth: Array, weights: Array) -> list[tuple[Array, float]]:
         """For each concept, the weight of each example's kernel, and the bias."""

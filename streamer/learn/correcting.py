@@ -1,7 +1,7 @@
-"""Putting a model's mistakes right, with none of the data that it was trained on.
+"""Correcting a model's false positives and false negatives, with none of the data that it was trained on.
 
 Each classifier is kept, and gets the smallest correction that moves the marked windows to the right side. That
-is a sum of narrow bumps, so it changes nothing that looks or sounds different from them.
+is an RBF residual with a narrow kernel, so it changes nothing that looks or sounds different from them.
 """
 
 import logging
@@ -33,9 +33,9 @@ log = logging.getLogger(__name__)
 
 # Marked windows are moved this far past the threshold, in log-odds, and further each round if that was not enough.
 CLEARANCES = (2.0, 4.0, 7.0, 10.0)
-# A bump is lower beside its top, so it overshoots by a share of the mistake, to cover the same scene on another day.
+# An RBF falls off from its centre, so it overshoots by a share of the error, to cover the same scene on another day.
 OVERSHOOT = 0.3
-# A bump falls to 1/e at this share of the squared distance between two unrelated windows.
+# The RBF kernel falls to 1/e at this share of the squared distance between two unrelated windows.
 WIDTH = 0.25
 SLACK = 0.01
 MOST_POINTS = 600
@@ -141,7 +141,7 @@ def _correct(model: Model, name: str, files: Files, runtime: Runtime) -> tuple[C
             for key, features, bound in span.bounds(concept, clearance, wrong):
                 _, earlier = bounds[key].get(point := (features.tobytes(), span.present), (None, bound))
                 bounds[key][point] = features, max(bound, earlier) if span.present else min(bound, earlier)
-        voters = {key: _bent(voter, bounds[key], model) for key, voter in original.voters.items()}
+        voters = {key: _with_residual(voter, bounds[key], model) for key, voter in original.voters.items()}
         concept = replace(original, voters=voters)
         spans = _marked(model, name, concept, files, runtime)
         if (mistakes := _mistakes(spans, concept)) <= after:  # contradictory rows must not spoil what was right
@@ -170,8 +170,8 @@ def _marked(model: Model, name: str, concept: Concept, files: Files, runtime: Ru
     return spans
 
 
-def _bent(voter: Voter, bounds: Bounds, model: Model) -> Voter:
-    """`voter` with the correction of least norm that keeps within `bounds`."""
+def _with_residual(voter: Voter, bounds: Bounds, model: Model) -> Voter:
+    """`voter` plus the RBF residual of least norm that keeps within `bounds`."""
     if not bounds or voter.slope <= 0:
         return voter
     points, limits = map(np.array, zip(*bounds.values(), strict=True))
@@ -187,8 +187,8 @@ def _bent(voter: Voter, bounds: Bounds, model: Model) -> Voter:
     # The dual problem, to minimise a'Ka / 2 - a'shortfalls over a >= 0, as non-negative least squares.
     root = cholesky(kernel + SLACK * np.eye(len(kernel)))
     heights, _ = nnls(root, solve_triangular(root, shortfalls, trans="T"), maxiter=30 * len(root))
-    bumps = Rbf(scale, supports[heights > 0], (heights * signs)[heights > 0].astype(np.float32), 0.0)
-    return replace(voter, scorer=Corrected(voter.scorer, bumps))
+    residual = Rbf(scale, supports[heights > 0], (heights * signs)[heights > 0].astype(np.float32), 0.0)
+    return replace(voter, scorer=Corrected(voter.scorer, residual))
 
 
 def _unrelated(voter: Voter, points: Array, model: Model) -> float:

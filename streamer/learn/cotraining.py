@@ -1,4 +1,4 @@
-"""Co-training: classifiers on different views of the same examples label the unlabelled ones for each other."""
+"""Co-training: classifiers on different views of the same examples pseudo-label the unlabelled ones for each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,9 +54,9 @@ class CoTraining(BaseEstimator):
             if self.max_rounds is not None and number > self.max_rounds:
                 break
             for view in sorted(set(range(len(views))) - reasons.keys()):
-                if reason := self._teach(view, views[view], number):
+                if reason := self._label_most_confident(view, views[view], number):
                     reasons[view] = reason
-            self._retrain(views)
+            self.estimators_ = self._fit_estimators(views, self.transduction_)
             if len(reasons) == len(views):
                 break
         self.stop_reasons_ = [reasons.get(view, "max_rounds") for view in range(len(views))]
@@ -70,7 +70,7 @@ class CoTraining(BaseEstimator):
     def predict(self, views: Sequence[Array | None]) -> Array:
         return self.classes_[self.predict_proba(views).argmax(axis=1)]
 
-    def _begin(self, views: Sequence[Array], y: Array) -> None:
+    def _begin(self, views: Sequence[Array], y: Array, weights: Array | None = None) -> None:
         if len(views) != len(self.estimators) or any(len(features) != len(y) for features in views):
             raise ValueError("give one view for each estimator, each with one row for each label in y")
         self.transduction_ = np.array(y)
@@ -78,18 +78,20 @@ class CoTraining(BaseEstimator):
         if len(self.classes_) < 2:
             raise ValueError("label examples of at least two classes")
         self.pseudo_labels_: list[PseudoLabel] = []
-        self._retrain(views)
+        self.estimators_ = self._fit_estimators(views, self.transduction_, weights)
 
-    def _retrain(self, views: Sequence[Array]) -> None:
+    def _fit_estimators(self, views: Sequence[Array], labels: Array, weights: Array | None = None) -> list[Any]:
         """A view that has seen fewer than two classes gets None, until the others have labelled more for it."""
-        self.estimators_ = []
+        fitted = []
         for estimator, features in zip(self.estimators, views, strict=True):
-            known = (self.transduction_ != UNLABELLED) & has_view(features)
-            labels = self.transduction_[known]
-            self.estimators_.append(clone(estimator).fit(features[known], labels) if len(set(labels)) > 1 else None)
+            known = (labels != UNLABELLED) & has_view(features)
+            options = {} if weights is None else {"sample_weight": weights[known]}
+            enough = len(set(labels[known])) > 1
+            fitted.append(clone(estimator).fit(features[known], labels[known], **options) if enough else None)
+        return fitted
 
-    def _teach(self, view: int, features: Array, number: int) -> str | None:
-        """Let one view label its surest examples. Returns its reason to stop, if it has one."""
+    def _label_most_confident(self, view: int, features: Array, number: int) -> str | None:
+        """Let one view pseudo-label its most confident examples. Returns its reason to stop, if it has one."""
         pool = np.flatnonzero((self.transduction_ == UNLABELLED) & has_view(features))
         if not len(pool):
             return "all_labelled"
@@ -98,11 +100,8 @@ class CoTraining(BaseEstimator):
             confidence = float(probabilities[place].max())
             if confidence < self.thresholds[view] or not confidence:
                 return "threshold"
-            self._label(
-                PseudoLabel(
-                    int(pool[place]), int(self.classes_[probabilities[place].argmax()]), number, view, confidence
-                )
-            )
+            label = int(self.classes_[probabilities[place].argmax()])
+            self._label(PseudoLabel(int(pool[place]), label, number, view, confidence))
         return None
 
     def _label(self, label: PseudoLabel) -> None:

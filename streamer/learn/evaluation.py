@@ -3,8 +3,9 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,14 @@ from streamer.model.model import Model
 from streamer.model.scoring import Window
 from streamer.model.selection import select
 from streamer.parts import Array
+from streamer.schema import checked_keywords
 from streamer.settings import ModelChoice, Settings
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Tally:
+class _ConceptMetrics:
     """One concept's results so far."""
 
     scores: list[float] = field(default_factory=list)
@@ -36,10 +38,10 @@ class _Tally:
     counts: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
 
-    def add_windows(self, scores: Array, standing: Array, said: Sequence[tuple[bool | None, list[int]]]) -> Array:
+    def add_windows(self, scores: Array, standing: Array, labelled: Sequence[tuple[bool | None, list[int]]]) -> Array:
         """Take one file's scores and the window that stands for each second. Returns each second's truth."""
         truth = np.full(len(standing), np.nan)
-        for present, seconds in said:
+        for present, seconds in labelled:
             truth[seconds] = present
         for side in (0.0, 1.0):
             own = scores[np.unique(standing[truth == side])]
@@ -48,18 +50,18 @@ class _Tally:
         return truth
 
     def add_events(self, events: Sequence[Event[None]], truth: Array, ends: Array) -> None:
-        """An event is right if it overlaps the concept. If not, it is false if it was detected in labelled time."""
+        """An event that overlaps the concept is a true positive. Any other in labelled time is a false positive."""
         reported = np.zeros(len(truth), bool)
         for event in events:
             span = slice(int(event.start), math.ceil(event.end or 0))
             reported[span] = True
             if 1 in truth[span]:
-                self.counts["right"] += 1
+                self.counts["true_positives"] += 1
             elif 0 in truth[int(event.detected_from) : math.ceil(event.detected_until)]:
-                self.counts["false"] += 1
+                self.counts["false_positives"] += 1
         occurrences = np.flatnonzero(np.diff(truth == 1, prepend=False, append=False)).reshape(-1, 2)
         self.counts["occurrences"] += len(occurrences)
-        self.counts["found"] += sum(bool(reported[start:end].any()) for start, end in occurrences)
+        self.counts["recalled"] += sum(bool(reported[start:end].any()) for start, end in occurrences)
         self.seconds += float(np.diff(ends, prepend=0)[~np.isnan(truth)].sum())
 
     def report(self) -> dict[str, Any]:
@@ -67,15 +69,36 @@ class _Tally:
         return {"ap": None if np.isnan(precision) else precision, **_event_figures(self.counts, self.seconds)}
 
 
+@checked_keywords
 def evaluate(
-    labels: Labels, model: ModelChoice = "general", *, cluster: str | None = None, **options: Any
+    labels: Labels,
+    model: ModelChoice = "general",
+    *,
+    concepts: str | Sequence[str] = (),
+    threshold: float | str | Sequence[str] | Mapping[str, float] | None = None,
+    pad: float = 3.0,
+    gap: float = 3.0,
+    speech: str | Path | None = None,
+    offline: bool = False,
+    cluster: str | None = None,
+    jobs: int | None = None,
 ) -> dict[str, Any]:
-    """Score `model` on the test split of `labels`, or on all of them if there is none. A figure is None if undefined.
+    """Score `model` on the test split of `labels`, or on all of them if there is none.
 
-    `options` are `concepts`, `threshold`, `pad`, `gap`, `speech` and `offline`, as for `annotate`.
-    The concepts are by default those that the labels name.
+    Args:
+        labels: A CSV file, a folder with a subfolder for each concept, or Label Studio's export.
+        model: A model's name or path, or a loaded model.
+        concepts: The concepts to score. By default, those that the labels name.
+        threshold: Above 0 and at most 1, for all concepts or by concept. By default, the model's own.
+        pad: Seconds added at both ends of a detection.
+        gap: Events closer than this many seconds are merged.
+        speech, offline, cluster, jobs: As for `train`.
+
+    Returns:
+        The figures that docs/teaching.md lists, overall and under "concepts". One that is undefined is None.
     """
-    settings = Settings.parse({"model": model, **options})
+    options = {"concepts": concepts, "threshold": threshold, "pad": pad, "gap": gap}
+    settings = Settings.parse({"model": model, "speech": speech, "offline": offline, "jobs": jobs, **options})
     rows = rows_of(labels)
     loaded = model if isinstance(model, Model) else load_model(model)
     wanted = list(settings.concepts) or _named(rows, loaded)
@@ -85,32 +108,32 @@ def evaluate(
     if not files:
         raise LabelsError("no row that is to be scored has labels")
 
-    tallies = {name: _Tally() for name in chosen.concepts}
+    metrics = {name: _ConceptMetrics() for name in chosen.concepts}
     means = []
     with open_reader(speech=settings.speech, offline=settings.offline, cluster=cluster, jobs=settings.jobs) as reader:
         for described, own in zip(reader.read(files, views_to_replay(chosen)), files, strict=True):
-            said = [(row, seconds) for row, seconds in segments(own, len(described.ends)) if row.labelled]
+            labelled = [(row, seconds) for row, seconds in segments(own, len(described.ends)) if row.labelled]
             windows, seconds = zip(*replay(chosen, own[0].path, described, reader.runtime), strict=True)
             standing = np.repeat(np.arange(len(windows)), [len(stands_for) for stands_for in seconds])
-            scores = np.array([[window.scores[name].probability for name in tallies] for window in windows])
-            for (name, tally), column in zip(tallies.items(), scores.T, strict=True):
-                truth = tally.add_windows(column, standing, [(row.truth(name), seconds) for row, seconds in said])
+            scores = np.array([[window.scores[name].probability for name in metrics] for window in windows])
+            for (name, metric), column in zip(metrics.items(), scores.T, strict=True):
+                truth = metric.add_windows(column, standing, [(row.truth(name), seconds) for row, seconds in labelled])
                 smoother = Smoother[None](threshold=chosen.concepts[name].threshold, pad=settings.pad, gap=settings.gap)
-                tally.add_events(_events(smoother, windows, column, described.duration), truth, described.ends)
+                metric.add_events(_events(smoother, windows, column, described.duration), truth, described.ends)
             means.append(
-                scores[np.unique(standing[[second for _, seconds in said for second in seconds]])].mean(axis=0)
+                scores[np.unique(standing[[second for _, seconds in labelled for second in seconds]])].mean(axis=0)
             )
 
-    concepts = {name: tally.report() for name, tally in tallies.items()}
-    precisions = [figures["ap"] for figures in concepts.values() if figures["ap"] is not None]
+    reports = {name: metric.report() for name, metric in metrics.items()}
+    precisions = [figures["ap"] for figures in reports.values() if figures["ap"] is not None]
     return {
         "mean_ap": float(np.mean(precisions)) if precisions else None,
         "accuracy": _accuracy(files, np.array(means), chosen),
         **_event_figures(
-            sum((t.counts for t in tallies.values()), Counter()), max(t.seconds for t in tallies.values())
+            sum((t.counts for t in metrics.values()), Counter()), max(t.seconds for t in metrics.values())
         ),
         "files": len(files),
-        "concepts": concepts,
+        "concepts": reports,
     }
 
 
@@ -132,11 +155,11 @@ def _events(smoother: Smoother[None], windows: Sequence[Window], scores: Array, 
 
 
 def _event_figures(counts: Counter[str], seconds: float) -> dict[str, Any]:
-    events = counts["right"] + counts["false"]
+    events = counts["true_positives"] + counts["false_positives"]
     return {
-        "event_precision": counts["right"] / events if events else None,
-        "event_recall": counts["found"] / counts["occurrences"] if counts["occurrences"] else None,
-        "false_events_per_hour": counts["false"] * 3600 / seconds if seconds else None,
+        "event_precision": counts["true_positives"] / events if events else None,
+        "event_recall": counts["recalled"] / counts["occurrences"] if counts["occurrences"] else None,
+        "false_events_per_hour": counts["false_positives"] * 3600 / seconds if seconds else None,
         "events": events,
         "occurrences": counts["occurrences"],
     }
@@ -152,5 +175,5 @@ def _accuracy(files: Sequence[Sequence[Row]], means: Array, model: Model) -> flo
         labels.append(min(found) if found <= model.concepts.keys() else "none")
     if "none" in labels or len(model.concepts) == 1:
         means = np.where(means >= [concept.threshold for concept in model.concepts.values()], means, 0)
-    guesses = np.where(means.any(axis=1), np.array(list(model.concepts))[means.argmax(axis=1)], "none")
-    return float(np.mean(guesses == labels))
+    predicted = np.where(means.any(axis=1), np.array(list(model.concepts))[means.argmax(axis=1)], "none")
+    return float(np.mean(predicted == labels))

@@ -1,4 +1,4 @@
-"""Cross-validation in which the examples of one group are never on both sides."""
+"""Stratified group k-fold cross-validation for multi-label data; scikit-learn's takes one label for each example."""
 
 import numpy as np
 
@@ -22,12 +22,12 @@ def assign_folds(truth: Array, groups: Array, count: int = FOLDS) -> Array:
     return folds[members]
 
 
-def held_out_margins(
+def out_of_fold_margins(
     classifier: Classifier, features: Array, truth: Array, folds: Array, weights: Array | None = None
 ) -> Array:
-    """Each example's margin for each concept, from the classifier of the other folds; NaN where they cannot teach it.
+    """Each example's margin for each concept, from the classifier of the other folds; NaN where those lack a class.
 
-    Examples whose fold is negative always teach, and are not scored.
+    Examples whose fold is negative are always trained on, and are not scored.
     """
     margins = np.full(truth.shape, np.nan)
     for fold in np.unique(folds[folds >= 0]):

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from streamer.learn.calibration import fit_log_odds
+from streamer.learn.calibration import fit_logistic
 from streamer.learn.classifiers import Classifier
 from streamer.learn.cotraining import UNLABELLED
 from streamer.model.concept import sigmoid
@@ -14,7 +14,7 @@ from streamer.parts import Array
 
 
 class Multiclass(ClassifierMixin, BaseEstimator):
-    """Each class against the rest. As in Weka, probabilities come from logistic curves over the training margins.
+    """One-vs-rest. As in Weka, probabilities come from Platt scaling of the training margins.
 
     Examples of class -1 are unlabelled.
     """
@@ -28,8 +28,8 @@ class Multiclass(ClassifierMixin, BaseEstimator):
         learnt = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
         truth = np.where(known[:, None], y[:, None] == learnt, np.nan)
         self.scorers_ = [scorer for scorer in self.classifier.fit(features, truth, sample_weight) if scorer]
-        self._lesson = features, truth
-        self._curves: Array | None = None
+        self._training_set = features, truth
+        self._platt: Array | None = None
         return self
 
     def decision_function(self, features: Array) -> Array:
@@ -47,10 +47,10 @@ class Multiclass(ClassifierMixin, BaseEstimator):
         """Of each class. They tell confidences apart even where the probabilities round to 1."""
         logits = self._margins(features).astype(float)
         if not isinstance(self.scorers_[0], Quadratic):  # the margins of naive Bayes are log-odds already
-            if self._curves is None:  # fitted late, since cautious co-training never asks
-                taught, truth = self._lesson
-                self._curves = np.array(list(map(_logistic_curve, self._margins(taught).T, truth.T)))
-            logits = logits * self._curves[:, 0] + self._curves[:, 1]
+            if self._platt is None:  # fitted late, since weighted co-training never asks
+                seen, truth = self._training_set
+                self._platt = np.array(list(map(_fit_platt, self._margins(seen).T, truth.T)))
+            logits = logits * self._platt[:, 0] + self._platt[:, 1]
         if len(self.classes_) == 2:
             return np.hstack([-logits, logits])
         logs = -np.logaddexp(0, -logits)
@@ -61,9 +61,9 @@ class Multiclass(ClassifierMixin, BaseEstimator):
         return np.column_stack([scorer.margins(features) for scorer in self.scorers_])
 
 
-def _logistic_curve(margins: Array, truth: Array) -> tuple[float, float]:
+def _fit_platt(margins: Array, truth: Array) -> tuple[float, float]:
     """Slope and intercept. A wide kernel and few labels give tiny margins, so they are standardised for the fit."""
     known = ~np.isnan(truth)
     centre, unit = margins[known].mean(), margins[known].std() or 1.0
-    slope, intercept = fit_log_odds((margins[:, None] - centre) / unit, truth)
+    slope, intercept = fit_logistic((margins[:, None] - centre) / unit, truth)
     return slope / unit, intercept - slope * centre / unit

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.learn.examples import Examples
-from streamer.learn.fusion import Trial, fused
+from streamer.learn.fusion import OutOfFoldScores, fused
 from streamer.model.concept import Concept
 from streamer.model.model import Model
 from streamer.parts import Array
 
 DISCOUNTS = (0.5, 0.9)
-CLEAR_GAIN = 0.005
+MIN_AP_GAIN = 0.005
 # Music is the evidence for these, or is easily taken for it.
 NEVER_DISCOUNTED = frozenset({"music", "siren", "alarm", "cry", "crying"})
 
@@ -38,8 +38,14 @@ def music_in(examples: Examples, detector: Model, prefix: str) -> Array | None:
     return np.nan_to_num(fused(detector.music, logits))
 
 
-def discount_music(name: str, concept: Concept, trial: Trial, music: Array | None) -> Concept:
-    if music is None or "heard" not in trial.senses or len(trial.senses) < 2 or NEVER_DISCOUNTED & set(name.split("_")):
+def discount_music(name: str, concept: Concept, validation: OutOfFoldScores, music: Array | None) -> Concept:
+    if (
+        music is None
+        or "heard" not in validation.senses
+        or len(validation.senses) < 2
+        or NEVER_DISCOUNTED & set(name.split("_"))
+    ):
         return concept
-    best = max((replace(concept, music_discount=share) for share in DISCOUNTS), key=lambda c: trial.precision(c, music))
-    return best if trial.precision(best, music) > trial.precision(concept, music) + CLEAR_GAIN else concept
+    discounted = [replace(concept, music_discount=share) for share in DISCOUNTS]
+    baseline, *precisions = (validation.average_precision(one, music) for one in [concept, *discounted])
+    return discounted[np.argmax(precisions)] if max(precisions) > baseline + MIN_AP_GAIN else concept

@@ -1,4 +1,4 @@
-"""What a concept is not, when the user has not said: ordinary video and sound, and the time around their spans."""
+"""Presumed negatives: a background set of ordinary video and sound, and the time around the labelled spans."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from streamer.learn.examples import Examples, Piece
-from streamer.learn.fusion import Trial
+from streamer.learn.examples import Bag, Examples
+from streamer.learn.fusion import OutOfFoldScores
 from streamer.learn.labels import Row
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED
@@ -20,10 +20,10 @@ BACKGROUND = SHIPPED / "background.npz"
 BACKGROUND_WEIGHT = 100
 BACKGROUND_GROUPS = 50
 # How much more often the background may look like a concept than the user's own negatives do.
-TOO_COMMON = 0.08
+CONTAMINATION_MARGIN = 0.08
 # With fewer examples on either side, a concept may only seem common because it is poorly learnt.
-ENOUGH_TO_STAND_ALONE = 10
-LOOKALIKE = 0.5
+MIN_OWN_EXAMPLES = 10
+LIKELY_POSITIVE = 0.5
 
 
 def background_of(view: View) -> Array | None:
@@ -43,40 +43,40 @@ def with_background(examples: Examples, views: Mapping[str, View], concepts: Seq
     with np.load(BACKGROUND) as arrays:
         shown = [set(terms_of(labels)) for labels in arrays["labels"].tolist()]
     words = {concept: terms_of(concept) for concept in concepts}
-    pieces = []
+    bags = []
     for number, labels in enumerate(shown):
         unsure = frozenset(concept for concept in concepts if labels.intersection(words[concept]))
         row = Row(Path(), unsure=unsure, complete=True, group=f"background {number % BACKGROUND_GROUPS}")
-        pieces.append(Piece(row, "background", weight=BACKGROUND_WEIGHT / len(shown)))
-    return examples + Examples(pieces, np.arange(len(pieces)), found)
+        bags.append(Bag(row, "background", weight=BACKGROUND_WEIGHT / len(shown)))
+    return examples + Examples(bags, np.arange(len(bags)), found)
 
 
-def too_common(trial: Trial, concept: Concept) -> bool:
-    """Whether the background holds so much of a concept, as it does of people, that it teaches the wrong thing."""
-    scores = trial.scores(concept)
-    own = (trial.roles == "labelled") & ~np.isnan(scores)
-    positives, negatives = scores[own & (trial.truth == 1)], scores[own & (trial.truth == 0)]
-    background = scores[(trial.roles == "background") & (trial.truth == 0)]
-    examples = min(trial.weights[own & (trial.truth == side)].sum() for side in (0, 1))
-    if not (trial.held_out and len(background) and examples >= ENOUGH_TO_STAND_ALONE):
+def contaminates_background(validation: OutOfFoldScores, concept: Concept) -> bool:
+    """Whether the background holds so much of a concept, as it does of people, that it is label noise."""
+    scores = validation.scores(concept)
+    own = (validation.roles == "labelled") & ~np.isnan(scores)
+    positives, negatives = scores[own & (validation.truth == 1)], scores[own & (validation.truth == 0)]
+    background = scores[(validation.roles == "background") & (validation.truth == 0)]
+    examples = min(validation.weights[own & (validation.truth == side)].sum() for side in (0, 1))
+    if not (validation.held_out and len(background) and examples >= MIN_OWN_EXAMPLES):
         return False
     usual = np.median(positives)
-    return bool(np.mean(background >= usual) > np.mean(negatives >= usual) + TOO_COMMON)
+    return bool(np.mean(background >= usual) > np.mean(negatives >= usual) + CONTAMINATION_MARGIN)
 
 
 def without_background(examples: Examples, concepts: Collection[str]) -> Examples:
     """`examples` in which the background says nothing of `concepts`."""
-    pieces = [
-        replace(piece, row=replace(piece.row, unsure=frozenset(concepts))) if piece.role == "background" else piece
-        for piece in examples.pieces
+    bags = [
+        replace(bag, row=replace(bag.row, unsure=frozenset(concepts))) if bag.role == "background" else bag
+        for bag in examples.bags
     ]
-    return replace(examples, pieces=pieces)
+    return replace(examples, bags=bags)
 
 
-def without_lookalikes(examples: Examples, concepts: Sequence[str]) -> Examples:
+def without_likely_positives(examples: Examples, concepts: Sequence[str]) -> Examples:
     """Leave out the surroundings that resemble a span of the same file: users seldom mark every occurrence."""
     truth, around = examples.truth(concepts), examples.roles == "surroundings"
-    files = np.unique([str(piece.row.path) for piece in examples.pieces], return_inverse=True)[1][examples.owners]
+    files = np.unique([str(bag.row.path) for bag in examples.bags], return_inverse=True)[1][examples.bag_indices]
     alike = np.zeros(len(around), bool)
     for file in np.unique(files[around]):
         for features in examples.features.values():
@@ -86,5 +86,5 @@ def without_lookalikes(examples: Examples, concepts: Sequence[str]) -> Examples:
                 if (column == 1).any():
                     centre = features[others].mean(axis=0)
                     toward = features[own[column == 1]].mean(axis=0) - centre
-                    alike[others] |= (features[others] - centre) @ toward > LOOKALIKE * (toward @ toward)
+                    alike[others] |= (features[others] - centre) @ toward > LIKELY_POSITIVE * (toward @ toward)
     return examples.only(~alike)

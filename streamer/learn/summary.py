@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamer.learn.calibration import average_precision
-from streamer.learn.fusion import Trial
+from streamer.learn.fusion import OutOfFoldScores
 from streamer.learn.labels import Row
 from streamer.model.concept import Concept
 from streamer.parts import Array
@@ -15,15 +15,17 @@ ENOUGH_GROUPS = 5
 GOOD_PRECISION = 0.8
 
 
-def summarise(name: str, concept: Concept, trial: Trial, scores: Array, rows: Sequence[Row]) -> dict[str, Any]:
+def summarise(
+    name: str, concept: Concept, validation: OutOfFoldScores, scores: Array, rows: Sequence[Row]
+) -> dict[str, Any]:
     own = [row for row in rows if name in row.present and row.split != "test"]
     groups = len({row.group for row in own})
-    counted = trial.roles == "labelled"
-    if 0 not in trial.truth[counted]:
-        counted = trial.roles != "guessed"
-    truth = np.where(counted, trial.truth, np.nan)
-    precision = average_precision(scores, truth, trial.weights) if trial.held_out else np.nan
-    if not trial.held_out:
+    counted = validation.roles == "labelled"
+    if 0 not in validation.truth[counted]:
+        counted = validation.roles != "pseudo_labelled"
+    truth = np.where(counted, validation.truth, np.nan)
+    precision = average_precision(scores, truth, validation.weights) if validation.held_out else np.nan
+    if not validation.held_out:
         advice = "untested: add examples from other recordings"
     elif precision < GOOD_PRECISION:
         advice = "unsure: needs more examples"

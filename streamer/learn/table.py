@@ -71,10 +71,8 @@ def parse_time(text: str) -> float:
 
 
 def _records(path: Path, text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[str, list[str]]]:
-    number, lines = (
-        0,
-        io.StringIO(re.sub(f'" +(?=[{delimiter}\n]|$)', '"', text)),
-    )  # no space may follow a closing quote
+    lines = io.StringIO(re.sub(f'" +(?=[{delimiter}\n]|$)', '"', text))  # no space may follow a closing quote
+    number = 0
     try:
         for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1):
             yield f"{path}, row {number}", [cell.strip() for cell in cells]

@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,19 @@ from typing import Any
 from streamer.errors import UsageError, unknown
 from streamer.files import OutputKind, check_output
 from streamer.learn.correcting import correct
+from streamer.learn.fitting import fit_concepts
 from streamer.learn.labels import Labels, Row, concepts_of, rows_of
+from streamer.learn.model_selection import choose_views
 from streamer.learn.music import detector_of
 from streamer.learn.reading import open_reader
-from streamer.learn.recipe import Recipe
 from streamer.learn.table import LabelsError
-from streamer.learn.teaching import teach
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED, load_model, save_model
 from streamer.model.model import Model
 from streamer.parts import to_json
+from streamer.schema import checked_keywords
 from streamer.settings import ModelChoice, Settings
+from streamer.training_config import TrainingConfig
 from streamer.views.base import View
 
 log = logging.getLogger(__name__)
@@ -31,48 +33,71 @@ log = logging.getLogger(__name__)
 MAX_CONCEPTS = 1000
 
 
+@checked_keywords
 def train(
     labels: Labels,
     output: str | Path | None = None,
     *,
     base: ModelChoice | None = None,
+    views: str | Sequence[str] | Mapping[str, View] = (),
+    classifier: str = "auto",
+    bootstrap: bool = False,
+    fusion: str = "auto",
+    weights: str = "auto",
+    cotraining: str = "cautious",
+    paper: bool = False,
     speech: str | Path | None = None,
     offline: bool = False,
     cluster: str | None = None,
     jobs: int | None = None,
     force: bool = False,
-    **options: Any,
 ) -> Model:
-    """Learn the concepts in `labels`, and write the model to `output` if that is given.
+    """Learn the concepts in `labels`. docs/teaching.md describes the labels and the methods.
 
-    `options` are the fields of `Recipe`. The model's `about["concepts"]` says how well each concept was learnt.
-    With `base`, that model's concepts are kept, and those that the labels name are corrected.
-    Only with `force` does `output` replace a file that is not a model.
+    Args:
+        labels: A CSV file, a folder with a subfolder for each concept, or Label Studio's export.
+        output: The model file to write, if any.
+        base: A model whose concepts are kept. Those that the labels name are corrected.
+        views: Names of built-in views, or a dict of View objects by name. By default, chosen by the data.
+        classifier: "auto", "linear", "logistic", "intersection", "rbf", "em" or "tsvm".
+        bootstrap: Train the SVMs by negative bootstrap (hard negative mining).
+        fusion: How the views are combined: "auto", "either", "sum", "confident" or "early".
+        weights: How the fusion weights are fitted: "auto" (stacking), "ascent" (coordinate ascent) or "equal".
+        cotraining: How unlabelled examples are pseudo-labelled: "cautious", "plain" or "off".
+        paper: Give the views and classifiers their published settings.
+        speech: The name or folder of a Vosk model, to transcribe for the text view.
+        offline: Never download a network.
+        cluster: The address of a Dask scheduler, whose workers extract the features.
+        jobs: How many files to work on at once. By default, one for each core.
+        force: Let `output` replace a file that is not a model.
+
+    Returns:
+        The model. Its `about["concepts"]` says how well each concept was learnt.
     """
-    for name in options.keys() - Recipe.__dataclass_fields__.keys():
-        raise UsageError(unknown("setting", name, Recipe.__dataclass_fields__))
-    recipe = Recipe(**options)
+    methods = {"classifier": classifier, "fusion": fusion, "weights": weights, "cotraining": cotraining}
+    config = TrainingConfig(views=views, bootstrap=bootstrap, paper=paper, **methods)
+    choose_views(config, 0)  # a wrong name fails before any work
     rows = rows_of(labels)
     if output is not None:
         _check_output(
             Path(output), [row.path for row in rows] + ([Path(labels)] if isinstance(labels, str | Path) else []), force
         )
     model = Model("", {}, {}) if base is None else base if isinstance(base, Model) else load_model(base)
-    teaching = [row for row in rows if row.split != "test"]
-    new = [name for name in concepts_of(teaching) if name not in model.concepts]
-    named = {name for row in teaching for name in (*row.present, *row.absent)}
-    _check_concepts(teaching, new, named, model)
+    training_rows = [row for row in rows if row.split != "test"]
+    new = [name for name in concepts_of(training_rows) if name not in model.concepts]
+    named = {name for row in training_rows for name in (*row.present, *row.absent)}
+    _check_concepts(training_rows, new, named, model)
 
     notes: dict[str, Any] = {}
     with open_reader(speech=speech, offline=offline, cluster=cluster, jobs=Settings.convert("jobs", jobs)) as reader:
         if corrected := sorted(named & model.concepts.keys()):
-            model, notes = correct(model, teaching, corrected, reader)
+            model, notes = correct(model, training_rows, corrected, reader)
         if new:
             detector = detector_of(model) or detector_of(load_model("general"))
-            taught = teach(rows, new, recipe, reader, detector)
-            if detector and model.music is None and any(c.music_discount for c in taught.concepts.values()):
+            fitted = fit_concepts(rows, new, config, reader, detector)
+            if detector and model.music is None and any(c.music_discount for c in fitted.concepts.values()):
                 model = _joined(model, detector)
-            model, notes = _joined(model, taught), notes | taught.about["concepts"]
+            model, notes = _joined(model, fitted), notes | fitted.about["concepts"]
     about = {"concepts": notes} | ({"base": model.name} if base else {})
     model = replace(model, name=Path(output).stem if output else "trained", about=about)
     if output is not None:

@@ -4,11 +4,11 @@ from sklearn import linear_model, metrics
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from streamer.learn.ascent import ascend, stack
 from streamer.learn.calibration import average_precision, calibrate
-from streamer.learn.classifiers import Bootstrap, IntersectionSvm, Logistic, RbfSvm, Ridge
+from streamer.learn.classifiers import IntersectionSvm, Logistic, NegativeBootstrap, RbfSvm, Ridge
 from streamer.learn.codebooks import fit_encoder
-from streamer.learn.folds import assign_folds, held_out_margins
+from streamer.learn.folds import assign_folds, out_of_fold_margins
+from streamer.learn.fusion_weights import coordinate_ascent, stacking_weights
 from streamer.model.concept import sigmoid
 from streamer.views.supervector import Supervector
 from streamer.views.text import Terms
@@ -56,7 +56,7 @@ def test_ridge_matches_scikit_learn_for_wide_and_tall_data(count):
 
 
 @pytest.mark.parametrize(
-    "classifier", [Ridge(), Logistic(), IntersectionSvm(), RbfSvm(), RbfSvm(bootstrap=Bootstrap())]
+    "classifier", [Ridge(), Logistic(), IntersectionSvm(), RbfSvm(), RbfSvm(bootstrap=NegativeBootstrap())]
 )
 def test_unknown_examples_teach_nothing_and_a_concept_needs_both_sides(classifier):
     (features, truth), (fresh, expected) = histograms(90), histograms(60, seed=1)
@@ -71,7 +71,8 @@ def test_negative_bootstrap_learns_from_the_hard_negatives():
     features = np.vstack([random.normal(centre, 0.15, (n, 2)) for centre, n in [(0, 20), (0.8, 30), (4, 950)]])
     truth, hard = (np.arange(1000) < 20).astype(float), features[20:50]
     at_random, mined = (
-        fit(RbfSvm(bootstrap=Bootstrap(candidates=candidates)), features, truth).margins(hard) for candidates in (1, 10)
+        fit(RbfSvm(bootstrap=NegativeBootstrap(candidates=candidates)), features, truth).margins(hard)
+        for candidates in (1, 10)
     )
     assert mined.max() < 0
     assert mined.mean() < at_random.mean() - 0.2
@@ -101,7 +102,11 @@ def test_weights_follow_how_much_each_view_knows(method):
     votes = truth[:, None] * [2, 1, 0] + random.normal(size=(2000, 3))
     votes[::7, 1] = np.nan
     equal = np.full(3, 1 / 3)
-    shares = ascend(votes, truth) if method == "ascent" else stack(votes, truth, np.ones(2000), prior=equal, firmness=1)
+    shares = (
+        coordinate_ascent(votes, truth)
+        if method == "ascent"
+        else stacking_weights(votes, truth, np.ones(2000), prior=equal, l2=1)
+    )
     assert shares == pytest.approx([2 / 3, 1 / 3, 0], abs=0.1)
 
 
@@ -112,7 +117,7 @@ def test_groups_never_cross_folds_so_that_memorising_gains_nothing():
     folds = assign_folds(truth, groups)
     assert len(set(zip(groups, folds, strict=True))) == 60
     assert np.bincount(folds[truth[:, 0] == 1]).tolist() == [6] * 5
-    assert average_precision(held_out_margins(Ridge(), features, truth, folds)[:, 0], truth[:, 0]) < 0.5
+    assert average_precision(out_of_fold_margins(Ridge(), features, truth, folds)[:, 0], truth[:, 0]) < 0.5
 
 
 def test_codebooks_find_the_clusters_and_weigh_rare_words_more():

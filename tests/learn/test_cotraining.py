@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from streamer.learn.cautious import CautiousCoTraining
 from streamer.learn.classifiers import RbfSvm, Ridge
 from streamer.learn.cotraining import CoTraining
 from streamer.learn.multiclass import Multiclass
+from streamer.learn.weighted_cotraining import WeightedCoTraining
 
 RIDGE = Multiclass(Ridge(1.0))
 
@@ -52,7 +52,7 @@ def test_it_records_why_it_stopped(settings, reason):
     assert clone(CoTraining([RIDGE] * 2, **settings)).fit(views, hidden(y, 9)).stop_reasons_ == [reason] * 2
 
 
-@pytest.mark.parametrize("estimator", [CoTraining([RIDGE] * 3, [0.6] * 3), CautiousCoTraining([RIDGE] * 3)])
+@pytest.mark.parametrize("estimator", [CoTraining([RIDGE] * 3, [0.6] * 3), WeightedCoTraining([RIDGE] * 3)])
 def test_three_views_teach_each_other_and_one_may_be_missing(estimator):
     views, y = sample([2.6] * 3)
     views[2][20::2] = np.nan
@@ -64,7 +64,7 @@ def test_three_views_teach_each_other_and_one_may_be_missing(estimator):
 def test_a_useless_view_misleads_plain_cotraining_but_not_the_cautious_kind():
     views, y = sample([3.5, 0])
     plain = CoTraining([RIDGE] * 2, [0.6] * 2).fit(views, hidden(y, 15))
-    cautious = CautiousCoTraining([RIDGE] * 2).fit(views, hidden(y, 15))
+    cautious = WeightedCoTraining([RIDGE] * 2).fit(views, hidden(y, 15))
     supervised = CoTraining([RIDGE], [1]).fit([views[0][:15]], y[:15])
     assert cautious.reliabilities_[1] < 0.25
     assert score(plain, [3.5, 0]) + 0.05 < score(supervised, [3.5]) <= score(cautious, [3.5, 0])
@@ -74,13 +74,13 @@ def test_a_useless_view_misleads_plain_cotraining_but_not_the_cautious_kind():
 def test_other_things_in_the_pool_do_not_join_the_classes(classes, fewest):
     views, y = sample([5, 5], 400, classes=classes)
     labels = np.where(np.arange(400) < 100, np.minimum(y, 2), -1)
-    fitted = CautiousCoTraining([RIDGE] * 2, background=2).fit(views, labels)
-    assert fitted.members_ == pytest.approx(2 / classes, abs=0.2)
+    fitted = WeightedCoTraining([RIDGE] * 2, background=2).fit(views, labels)
+    assert fitted.class_prior_ == pytest.approx(2 / classes, abs=0.2)
     assert len(fitted.pseudo_labels_) >= fewest
     assert sum(label.label != y[label.example] for label in fitted.pseudo_labels_) <= 0.15 * len(fitted.pseudo_labels_)
 
 
 def test_nothing_is_guessed_if_no_labelled_example_can_be_held_out():
     views, y = sample([3, 3], 30)
-    fitted = CautiousCoTraining([RIDGE] * 2).fit(views, hidden(y, 6), groups=np.maximum(np.arange(30), 5))
+    fitted = WeightedCoTraining([RIDGE] * 2).fit(views, hidden(y, 6), groups=np.maximum(np.arange(30), 5))
     assert (fitted.pseudo_labels_, fitted.stop_reasons_) == ([], ["too_few_groups"] * 2)

@@ -46,7 +46,7 @@ CANDIDATES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 DEVELOPMENT_SCENES = 2000
 
 
-class Trial:
+class OutOfFoldScores:
     """Windows of the development fold, as the listeners that have not heard it describe them."""
 
     def __init__(self, development: Mapping[str, Model], layers: Sequence[Layer]) -> None:
@@ -67,15 +67,15 @@ def train() -> Model:
     return _fused(final, _lines(development, _trials(development)))
 
 
-def _trials(development: Mapping[str, Model]) -> dict[str, Trial]:
+def _trials(development: Mapping[str, Model]) -> dict[str, OutOfFoldScores]:
     fold = deal(read_recordings())[-1]
     return {
-        "Recordings": Trial(development, [(one.samples, one.states) for one in fold]),
-        "Scenes": Trial(development, list(scenes(fold, DEVELOPMENT_SCENES, default_rng(100)))),
+        "Recordings": OutOfFoldScores(development, [(one.samples, one.states) for one in fold]),
+        "Scenes": OutOfFoldScores(development, list(scenes(fold, DEVELOPMENT_SCENES, default_rng(100)))),
     }
 
 
-def _lines(development: Mapping[str, Model], trials: Mapping[str, Trial]) -> dict[str, tuple[float, float]]:
+def _lines(development: Mapping[str, Model], trials: Mapping[str, OutOfFoldScores]) -> dict[str, tuple[float, float]]:
     """The slope and intercept that calibrate each concept."""
     lines = {}
     for name, hearing in CONCEPTS.items():
@@ -103,7 +103,7 @@ def _fused(trained: Mapping[str, Model], lines: Mapping[str, tuple[float, float]
     return Model("heard", views, concepts, music=concepts["music"])
 
 
-def _trade_offs(model: Model, trial: Trial) -> str:
+def _trade_offs(model: Model, trial: OutOfFoldScores) -> str:
     """For each concept and candidate threshold: the share of positive windows found, and the count of false ones."""
     votes = {name: {"sound": trial.logits(concept.voters["sound"])} for name, concept in model.concepts.items()}
     music = model.concepts["music"].fuse(votes["music"])

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamer.learn.calibration import average_precision, calibrate, fit_log_odds, precision_recall
+from streamer.learn.calibration import average_precision, calibrate, fit_logistic, precision_recall
 from streamer.learn.classifiers import Logistic
-from streamer.learn.folds import assign_folds, held_out_margins
+from streamer.learn.folds import assign_folds, out_of_fold_margins
 from streamer.model.concept import Concept, Voter, sigmoid
 from streamer.model.model import Cascade, Model
 from streamer.model.scorers import Scorer
@@ -54,12 +54,12 @@ def _concept(name: str, examples: Examples, truth: Array, folds: Array) -> Conce
     known, importance = examples.truth[:, CONCEPTS.index(name)], _development_weights(name, examples)
     voters, logits = {}, {}
     for view, features in examples.features.items():
-        margins = held_out_margins(Mining(), features, labels[:, None], folds, weights)[:, 0]
+        margins = out_of_fold_margins(Mining(), features, labels[:, None], folds, weights)[:, 0]
         slope, intercept = calibrate(margins, known, importance)
         (scorer,) = Mining().fit(features, labels[:, None], weights)
         voters[view], logits[view] = (scorer, slope, intercept), slope * margins + intercept
 
-    *shares, intercept = fit_log_odds(np.column_stack(list(logits.values())), known, importance).tolist()
+    *shares, intercept = fit_logistic(np.column_stack(list(logits.values())), known, importance).tolist()
     shares = np.maximum(shares, 0.05).tolist()  # the cheap view needs a voice, for when it is the only one
     fused = sigmoid(sum(share * logit for share, logit in zip(shares, logits.values(), strict=True)) + intercept)
     concept = Concept(

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from streamer.events.smoothing import Smoother
-from streamer.learn.ascent import ascend
 from streamer.learn.calibration import average_precision, calibrate
-from streamer.learn.classifiers import Bootstrap, IntersectionSvm
-from streamer.learn.folds import assign_folds, held_out_margins
+from streamer.learn.classifiers import IntersectionSvm, NegativeBootstrap
+from streamer.learn.folds import assign_folds, out_of_fold_margins
+from streamer.learn.fusion_weights import coordinate_ascent
 from streamer.learn.labels import concepts_of, read_labels
 from streamer.model.concept import sigmoid
 from streamer.model.windows import windows
@@ -18,7 +18,7 @@ from streamer.views.catalog import PAPER_VIEWS
 from tools.data import DATA
 from tools.papers.common import Seconds, descriptors_of, fitted, print_table, slices, stacked
 
-CLASSIFIER = IntersectionSvm(bootstrap=Bootstrap())
+CLASSIFIER = IntersectionSvm(bootstrap=NegativeBootstrap())
 SOUND = ("audio_words", "audio_tfidf", "supervector")
 VIEWS = (*SOUND, "sift")
 FUSIONS = {"sound fused": SOUND, "all fused": VIEWS}
@@ -41,13 +41,15 @@ class System:
     def __init__(self, features: Mapping[str, Array], truth: Array, groups: Array) -> None:
         folds = assign_folds(truth, groups, 3)
         self._scorers = {name: CLASSIFIER.fit(rows, truth) for name, rows in features.items()}
-        margins = {name: held_out_margins(CLASSIFIER, rows, truth, folds) for name, rows in features.items()}
+        margins = {name: out_of_fold_margins(CLASSIFIER, rows, truth, folds) for name, rows in features.items()}
         self._terms = {name: _calibration(found, truth) for name, found in margins.items()}
         logits = {name: found * self._terms[name][0] + self._terms[name][1] for name, found in margins.items()}
         self.weights = {}
         for fusion, names in FUSIONS.items():
             votes = np.stack([logits[name] for name in names], axis=-1)
-            self.weights[fusion] = np.array([ascend(votes[:, i], column) for i, column in enumerate(truth.T)])
+            self.weights[fusion] = np.array(
+                [coordinate_ascent(votes[:, i], column) for i, column in enumerate(truth.T)]
+            )
             self._terms[fusion] = _calibration((votes * self.weights[fusion]).sum(axis=-1), truth)
 
     def logits(self, features: Mapping[str, Array]) -> dict[str, Array]:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamer.learn.ascent import ascend
 from streamer.learn.calibration import average_precision
 from streamer.learn.folds import assign_folds
+from streamer.learn.fusion_weights import coordinate_ascent
 from streamer.learn.labels import Row, read_labels
 from streamer.parts import Array
 from streamer.views.catalog import PAPER_VIEWS
@@ -76,7 +76,7 @@ def trial(photos: Pool, sounds: Pool, random: np.random.Generator) -> list[list[
                 np.column_stack([scorers[own][concept].margins(features[part][own[0]]) for own in enumerate(senses)])
                 for part in ("development", "test")
             )
-            fused = test @ ascend(development, agreed["development"][:, concept])
+            fused = test @ coordinate_ascent(development, agreed["development"][:, concept])
             precisions.append([average_precision(scores, agreed["test"][:, concept]) for scores in (*test.T, fused)])
         results.append(np.mean(precisions, axis=0))
     return results

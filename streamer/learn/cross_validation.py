@@ -1,4 +1,4 @@
-"""A classifier for each concept and view, and its trial on examples that it has not learnt from."""
+"""Fits a classifier for each concept and view, and cross-validates it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ import numpy as np
 from streamer.learn.calibration import average_precision
 from streamer.learn.classifiers import Classifier
 from streamer.learn.examples import Examples
-from streamer.learn.folds import assign_folds, held_out_margins
-from streamer.learn.fusion import Trial
+from streamer.learn.folds import assign_folds, out_of_fold_margins
+from streamer.learn.fusion import OutOfFoldScores
 from streamer.model.concept import SENSES, Voter
 from streamer.parts import Array
 from streamer.views.base import Medium
 
 # What nobody labelled counts this much in calibration, beside its weight in fitting.
-PRESUMED_TRUST = 0.5
+PRESUMED_LABEL_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,16 @@ class Candidate:
     """Cross-validation picks one. Co-training takes the first."""
 
 
-class _Tried(NamedTuple):
+class _Fitted(NamedTuple):
     voter: Voter
     margins: Array
     truth: Array
     held_out: bool
 
 
-def try_voters(candidates: Mapping[str, Candidate], examples: Examples, concepts: Sequence[str]) -> dict[str, Trial]:
+def cross_validate(
+    candidates: Mapping[str, Candidate], examples: Examples, concepts: Sequence[str]
+) -> dict[str, OutOfFoldScores]:
     """Train each candidate on each concept that it can learn, and cross-validate it.
 
     A concept whose examples are all in one group has nothing to hold out, so its margins are those of training.
@@ -44,59 +46,53 @@ def try_voters(candidates: Mapping[str, Candidate], examples: Examples, concepts
     truth, weights, roles = examples.truth(concepts), examples.weights, examples.roles
     folds = _folds(examples, truth)
     lone = [len(set(folds[(column == 1) & (roles == "labelled")])) < 2 for column in truth.T]
-    found: list[dict[str, _Tried]] = [{} for _ in concepts]
+    found: list[dict[str, _Fitted]] = [{} for _ in concepts]
     for name, candidate in candidates.items():
         features = np.hstack([examples.features[view] for view in candidate.views])
         present = ~np.isnan(features).any(axis=1)
-        features, taught = features[present], examples.truth(concepts, SENSES[candidate.medium])
+        features, targets = features[present], examples.truth(concepts, SENSES[candidate.medium])
         margins = np.full(truth.shape, np.nan)
-        lesson = features, taught[present], folds[present], weights[present]
-        classifier, margins[present] = _best(candidate.classifiers, *lesson)
-        for column, scorer in enumerate(classifier.fit(features, taught[present], weights[present])):
+        training_set = features, targets[present], folds[present], weights[present]
+        classifier, margins[present] = _best(candidate.classifiers, *training_set)
+        for column, scorer in enumerate(classifier.fit(features, targets[present], weights[present])):
             if scorer is None:
                 continue
-            held_out = not lone[column] and {0, 1} <= set(taught[~np.isnan(margins[:, column]), column])
+            held_out = not lone[column] and {0, 1} <= set(targets[~np.isnan(margins[:, column]), column])
             if not held_out:
                 margins[present, column] = scorer.margins(features)
             voter = Voter(candidate.views, candidate.medium, scorer)
-            found[column][name] = _Tried(voter, margins[:, column], taught[:, column], held_out)
-    trust = weights * np.where(roles == "labelled", 1, PRESUMED_TRUST)
-    return {concepts[i]: _trial(own, truth[:, i], trust, roles) for i, own in enumerate(found) if own}
+            found[column][name] = _Fitted(voter, margins[:, column], targets[:, column], held_out)
+    trust = weights * np.where(roles == "labelled", 1, PRESUMED_LABEL_WEIGHT)
+    return {concepts[i]: _collect(own, truth[:, i], trust, roles) for i, own in enumerate(found) if own}
 
 
 def _best(
     classifiers: Sequence[Classifier], features: Array, truth: Array, folds: Array, weights: Array
 ) -> tuple[Classifier, Array]:
-    """The classifier with the highest held-out average precision, and its held-out margins."""
+    """The classifier with the highest out-of-fold average precision, and its out-of-fold margins."""
 
     def precision(margins: Array) -> float:
         return np.nansum([average_precision(*columns, weights) for columns in zip(margins.T, truth.T, strict=True)])
 
-    tried = [(one, held_out_margins(one, features, truth, folds, weights)) for one in classifiers]
+    tried = [(one, out_of_fold_margins(one, features, truth, folds, weights)) for one in classifiers]
     return max(tried, key=lambda pair: precision(pair[1]))
 
 
-def _trial(found: Mapping[str, _Tried], truth: Array, weights: Array, roles: Array) -> Trial:
-    # Beside held-out margins, those of training would look far too good.
+def _collect(found: Mapping[str, _Fitted], truth: Array, weights: Array, roles: Array) -> OutOfFoldScores:
+    # Beside out-of-fold margins, those of training would look far too good.
     kept = {name: one for name, one in found.items() if one.held_out}
     held_out, kept = bool(kept), kept or dict(found)
-    voters, margins, truths, _ = zip(*kept.values(), strict=True)
-    return Trial(
-        dict(zip(kept, voters, strict=True)),
-        np.column_stack(margins),
-        np.column_stack(truths),
-        truth,
-        weights,
-        roles,
-        held_out,
-    )
+    voters = {name: one.voter for name, one in kept.items()}
+    margins = np.column_stack([one.margins for one in kept.values()])
+    truths = np.column_stack([one.truth for one in kept.values()])
+    return OutOfFoldScores(voters, margins, truths, truth, weights, roles, held_out)
 
 
 def _folds(examples: Examples, truth: Array) -> Array:
     """The labels' own folds if every labelled row has one, and otherwise folds that spread each concept's groups."""
     folds = assign_folds(truth, examples.groups)
     labelled = examples.roles == "labelled"
-    names = np.array([piece.row.fold for piece in examples.pieces])[examples.owners]
+    names = np.array([bag.row.fold for bag in examples.bags])[examples.bag_indices]
     given = sorted(set(names[labelled]))
     if "" in given or len(given) < 2:
         return folds
