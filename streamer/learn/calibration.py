@@ -48,7 +48,10 @@ def average_precision(scores: Array, truth: Array, weights: Array | None = None)
 
 
 def precision_recall(scores: Array, truth: Array, weights: Array | None = None) -> tuple[Array, Array, Array]:
-    """Each distinct score, from the highest, with the precision and recall of that threshold."""
+    """Each distinct score, from the highest, with the precision and recall of that threshold.
+
+    Coordinate ascent calls this hundreds of times a concept, and scikit-learn's checks cost ten times the work.
+    """
     known = np.flatnonzero(~np.isnan(scores) & ~np.isnan(truth))
     if not truth[known].any():
         return np.empty(0), np.empty(0), np.empty(0)
