@@ -1,13 +1,14 @@
 """Runs tasks in processes of their own, here or on a Dask cluster, so that a crash costs only the task that caused it.
 
 A pool from the standard library would not do: one crash breaks all its tasks, it imports the user's script again, and
-it cannot be started inside a Dask worker.
+it cannot be started inside a Dask worker. Nor can loky's under a nanny, and its processes outlive a killed parent.
 """
 
 import contextlib
 import logging
 import os
 import pickle
+import queue
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from logging.handlers import QueueHandler
 from typing import Any
 
 import cloudpickle
@@ -37,14 +39,14 @@ def cores() -> int:
 
 
 @contextlib.contextmanager
-def executor(cluster: str | None = None, workers: int | None = None) -> Iterator["Isolating"]:
+def executor(cluster: str | None = None, workers: int | None = None) -> Iterator["IsolatedExecutor"]:
     """An executor on `workers` local processes, or on the Dask scheduler at `cluster`. Leaving it cancels all tasks."""
     if cluster is None:
         children: list[_Child] = []
         count = workers or cores()
         with ThreadPoolExecutor(count, "streamer-worker", initializer=lambda: children.append(_own_child())) as threads:
             try:
-                yield Isolating(threads, count)
+                yield IsolatedExecutor(lambda task: threads.submit(lambda: _unpack(_isolated(task))), count)
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
                 for child in children:
@@ -60,20 +62,20 @@ def executor(cluster: str | None = None, workers: int | None = None) -> Iterator
     try:
         if not (threads_there := sum(client.nthreads().values())):
             logging.getLogger(__name__).info("waiting for workers to join %s", cluster)
-        yield Isolating(_OnCluster(client), max(threads_there, 8))
+        yield IsolatedExecutor(_OnCluster(client).submit, max(threads_there, 8))
     finally:
         with contextlib.suppress(OSError):
             client.close(CLOSE_SECONDS)
 
 
-class _OnCluster(Executor):
+class _OnCluster:
     """Dask's own executor leaves its futures waiting for ever once the scheduler has gone."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
         self._held: set[Any] = set()
 
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+    def submit(self, task: bytes) -> Future[Any]:
         if self._client.status != "running":
             raise ClusterLost(LOST)
         future: Future[Any] = Future()
@@ -81,26 +83,30 @@ class _OnCluster(Executor):
         def settle(remote: Any) -> None:
             self._held.discard(remote)
             if future.set_running_or_notify_cancel():
+                answer = None
                 try:
-                    future.set_result(remote.result())
+                    future.set_result(_unpack(answer := remote.result()))
                 except Exception as error:
-                    future.set_exception(error if remote.status == "error" else ClusterLost(LOST))
+                    future.set_exception(error if answer or remote.status == "error" else ClusterLost(LOST))
 
-        self._held.add(remote := self._client.submit(function, *arguments, pure=False, **keywords))
+        self._held.add(remote := self._client.submit(_isolated, task, pure=False))
         remote.add_done_callback(settle)
         return future
 
 
-class Isolating(Executor):
-    """A task whose process dies raises SourceError. Each process lives on, so that it loads a model once."""
+class IsolatedExecutor(Executor):
+    """A task whose process dies raises SourceError. Each process lives on, so that it loads a model once.
 
-    def __init__(self, inner: Executor, size: int) -> None:
+    The warnings that a task logs reach this process's `streamer` logger when the task ends.
+    """
+
+    def __init__(self, submit: Callable[[bytes], Future[Any]], size: int) -> None:
         self.size = size
         """About how many tasks run at once."""
-        self._inner = inner
+        self._submit = submit
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return self._inner.submit(_isolated, cloudpickle.dumps((function, arguments, keywords)))
+        return self._submit(cloudpickle.dumps((function, arguments, keywords)))
 
 
 class _Child:
@@ -109,20 +115,17 @@ class _Child:
         self._lock = threading.Lock()
         self._dismissed = False
 
-    def call(self, task: bytes) -> Any:
+    def call(self, task: bytes) -> bytes:
         process = self._running()
         assert process.stdin and process.stdout
         try:
             pickle.dump(task, process.stdin)
             process.stdin.flush()
-            failed, outcome = pickle.load(process.stdout)
+            return pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             with contextlib.suppress(OSError), process:
                 process.kill()
             raise SourceError(f"the process that was reading it crashed (status {process.returncode})") from None
-        if failed:
-            raise outcome
-        return outcome
 
     def dismiss(self) -> None:
         with self._lock:
@@ -154,14 +157,25 @@ def _own_child() -> _Child:
     return _threads.child
 
 
-def _isolated(task: bytes) -> Any:
+def _isolated(task: bytes) -> bytes:
     return _own_child().call(task)
+
+
+def _unpack(answer: bytes) -> Any:
+    failed, outcome, records = pickle.loads(answer)
+    for record in records:
+        if (logger := logging.getLogger(record.name)).isEnabledFor(record.levelno):
+            logger.handle(record)
+    if failed:
+        raise outcome
+    return outcome
 
 
 def serve() -> None:
     """A child's life: it answers tasks until its parent goes away."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    logging.basicConfig(format="streamer: %(message)s")
+    records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    logging.getLogger("streamer").addHandler(QueueHandler(records))
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must stay out of the answers
     with contextlib.suppress(EOFError, BrokenPipeError), answers:
@@ -173,5 +187,6 @@ def serve() -> None:
             except Exception as error:
                 error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 answer = True, error
-            answers.write(cloudpickle.dumps(answer))
+            logged = [records.get() for _ in range(records.qsize())]
+            pickle.dump(cloudpickle.dumps((*answer, logged)), answers)
             answers.flush()

@@ -1,6 +1,7 @@
 """How many workers start, what they are given, and what happens when a cluster goes away."""
 
 import io
+import logging
 import os
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import pytest
 
 import streamer
-from streamer.workers import LOST, cores
+from streamer.workers import LOST, cores, executor
 from tests.pipeline.test_archives import model_that
 from tests.support import STREAMER, cli, eventually, ffmpeg, free_port, of_type, parse_log
 
@@ -45,6 +46,33 @@ def test_jobs_sets_the_number_of_workers(jobs, tones, tmp_path):
 def test_workers_open_a_model_file_with_the_users_own_view(tones, tmp_path):
     streamer.save_model(model_that(lambda _: None), tmp_path / "own.model")
     assert len(of_type(streamer.annotate(tones, model=tmp_path / "own.model"), "end")) == 14
+
+
+@pytest.fixture(params=["local", "dask with a nanny"])
+def pool(request):
+    if request.param == "local":
+        with executor(workers=1) as pool:
+            yield pool
+        return
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **on_loopback) as cluster,
+        executor(cluster.scheduler_address) as pool,
+    ):
+        yield pool
+
+
+def test_a_tasks_warnings_reach_the_callers_logger_once_even_if_it_fails(pool, caplog):
+    def share(divisor):
+        logging.getLogger("streamer.task").warning("dividing by %d", divisor)
+        return 6 / divisor
+
+    assert pool.submit(share, 2).result() == 3
+    with pytest.raises(ZeroDivisionError):
+        pool.submit(share, 0).result()
+    logged = [record.getMessage() for record in caplog.records if record.name == "streamer.task"]
+    assert logged == ["dividing by 2", "dividing by 0"]
 
 
 def test_losing_the_scheduler_is_one_error_and_the_run_resumes(tones, general, tmp_path):
