@@ -7,18 +7,13 @@ from dataclasses import replace
 
 from tqdm import tqdm
 
+from streamer.learn import negatives
 from streamer.learn.cross_validation import Candidate, cross_validate
 from streamer.learn.examples import Examples, bags_of, encode, fit_views, windows_per_row
 from streamer.learn.fusion import fuse
 from streamer.learn.labels import Row
 from streamer.learn.model_selection import choose_candidates, choose_views
 from streamer.learn.music import discount_music, music_in
-from streamer.learn.negatives import (
-    contaminates_background,
-    with_background,
-    without_background,
-    without_likely_positives,
-)
 from streamer.learn.pseudo_labels import pseudo_label
 from streamer.learn.reading import Reader
 from streamer.learn.spans import by_file
@@ -40,10 +35,9 @@ def fit_concepts(
     """Learn `concepts`. `detector` is a model with a music detector, which is copied if it helps."""
     counts = Counter(row.labelled for row in rows if row.split != "test")
     offered = choose_views(config, counts[True])
-    uses_music = detector and {"sound"} < {view.medium for view in offered.values()}
-    music_views = (
-        {MUSIC_PREFIX + name: view for name, view in detector.views.items()} if detector and uses_music else {}
-    )
+    if not {"sound"} < {view.medium for view in offered.values()}:
+        detector = None  # music can only lower sound's weight against other views
+    music_views = {MUSIC_PREFIX + name: view for name, view in detector.views.items()} if detector else {}
     if config.cotraining == "off" and not config.transductive:
         # An unlabelled span stays, to keep its time from being taken for a negative.
         rows = [row for row in rows if row.labelled or not row.whole]
@@ -56,25 +50,24 @@ def fit_concepts(
         views = fit_views(offered, bags)
         examples = encode(views | music_views, bags)
         views = _usable(views, offered, examples, named=bool(config.views))
-        examples = with_background(without_likely_positives(examples, concepts), views, concepts)
+        examples = negatives.with_background(negatives.without_likely_positives(examples, concepts), views, concepts)
         candidates = choose_candidates(config, views, len(examples.bag_indices))
         progress.update()
         examples = _use_unlabelled(examples, candidates, config)
         progress.update()
         validations = cross_validate(candidates, examples, concepts)
         _check_learnt(concepts, validations, rows, views)
-        no_negatives = not any(p.role != "background" and p.row.complete and not p.row.present for p in examples.bags)
+        no_negatives = not any(b.role != "background" and b.row.complete and not b.row.present for b in examples.bags)
         fusion = "sum" if config.fusion == "early" else config.fusion
         learnt = fuse(validations, fusion=fusion, weights=config.weights, no_negatives=no_negatives)
         progress.update()
-        if common := [
-            name for name in concepts if not no_negatives and contaminates_background(validations[name], learnt[name])
-        ]:
-            validations |= cross_validate(candidates, without_background(examples, common), common)
+        common = [name for name in concepts if negatives.contaminates_background(validations[name], learnt[name])]
+        if common and not no_negatives:
+            validations |= cross_validate(candidates, negatives.without_background(examples, common), common)
             learnt = fuse(validations, fusion=fusion, weights=config.weights, no_negatives=no_negatives)
         progress.update()
 
-    music = music_in(examples, detector, MUSIC_PREFIX) if detector and uses_music else None
+    music = music_in(examples, detector, MUSIC_PREFIX) if detector else None
     notes = {}
     for name, validation in validations.items():
         concept = discount_music(name, learnt[name], validation, music)
