@@ -4,14 +4,14 @@ from scipy.signal import correlate
 
 from streamer.views.convolution import Convolution
 from tests.sound.signals import described, noise, seconds_of, tone
+from tools.general.audio_models import AUDIO_MODELS
 from tools.general.descent import IMITATION, Student
-from tools.general.listeners import LISTENERS
 
 
 @pytest.fixture(params=["convolution", "pitch_tracks"])
 def student(request):
-    random, course = np.random.default_rng(0), LISTENERS[request.param]
-    student = Student(course.view, course.shapes, concepts=2, teacher_values=3, random=random)
+    random, config = np.random.default_rng(0), AUDIO_MODELS[request.param]
+    student = Student(config.view, config.shapes, concepts=2, teacher_values=3, random=random)
     for head in (student.head, student.mimic):
         head.weights[:] = random.normal(0, 0.1, head.weights.shape)
     return student

@@ -92,7 +92,7 @@ def fit_head(features: Array, truth: Array, random: Generator, *, passes: int = 
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Dataset:
     spectra: Array
     """Uint8 (scenes, frames, bands)."""
     truth: Array
@@ -125,12 +125,12 @@ class Student:
         parts: list[Layer | Head] = [*self.layers, self.head, self.mimic]
         return [array for part in parts for array in (_as_matrix(part.weights), part.bias)]
 
-    def learn(self, lessons: Lessons, scenes: Array, steps: int, rate: float) -> None:
-        """Go on training, on the lessons that `scenes` numbers."""
+    def learn(self, dataset: Dataset, scenes: Array, steps: int, rate: float) -> None:
+        """Go on training, on the examples that `scenes` numbers."""
         optimiser = Optimiser(self.parameters(), steps, rate, decay=0.1, hidden=range(2, 2 * len(self.layers), 2))
         for number in trange(steps, desc="sound network", disable=None):
             parts = [
-                self.gradients(self._varied(lessons.spectra[some]), lessons.truth[some], lessons.teacher[some])
+                self.gradients(self._varied(dataset.spectra[some]), dataset.truth[some], dataset.teacher[some])
                 for some in self._random.choice(scenes, (PARTS, PART))
             ]
             optimiser.step(number, [sum(same) / PARTS for same in zip(*parts, strict=True)])

@@ -15,8 +15,8 @@ from streamer.model.concept import Concept, Voter
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from streamer.parts import Array
-from tools.general.lessons import deal, window_examples
-from tools.general.listeners import listeners
+from tools.general.audio_models import audio_models
+from tools.general.datasets import assign_folds, window_examples
 from tools.general.recordings import HEARD, read_recordings
 from tools.general.scenes import Layer, scenes
 
@@ -27,7 +27,7 @@ class Hearing:
     threshold: float
     music_discount: float = 0.0
     shares: Mapping[str, float] = field(default_factory=lambda: {"convolution": 1.0, "spectrogram": 0.5})
-    """What each listener's margin counts for."""
+    """What each audio model's margin counts for."""
 
 
 CONCEPTS = {
@@ -47,12 +47,12 @@ DEVELOPMENT_SCENES = 2000
 
 
 class OutOfFoldScores:
-    """Windows of the development fold, as the listeners that have not heard it describe them."""
+    """Windows of the development fold, as the audio models that have not heard it describe them."""
 
     def __init__(self, development: Mapping[str, Model], layers: Sequence[Layer]) -> None:
         self._features = {}
-        for name, listener in development.items():
-            self._features[name], self._truth = window_examples(listener.views["sound"], layers)
+        for name, audio_model in development.items():
+            self._features[name], self._truth = window_examples(audio_model.views["sound"], layers)
 
     def logits(self, voter: Voter) -> Array:
         return voter.logits(np.hstack([self._features[view] for view in voter.views]))
@@ -63,12 +63,12 @@ class OutOfFoldScores:
 
 def train() -> Model:
     """The heard concepts and their views."""
-    development, final = listeners()
+    development, final = audio_models()
     return _fused(final, _lines(development, _trials(development)))
 
 
 def _trials(development: Mapping[str, Model]) -> dict[str, OutOfFoldScores]:
-    fold = deal(read_recordings())[-1]
+    fold = assign_folds(read_recordings())[-1]
     return {
         "Recordings": OutOfFoldScores(development, [(one.samples, one.states) for one in fold]),
         "Scenes": OutOfFoldScores(development, list(scenes(fold, DEVELOPMENT_SCENES, default_rng(100)))),
@@ -86,7 +86,7 @@ def _lines(development: Mapping[str, Model], trials: Mapping[str, OutOfFoldScore
 
 
 def _voter(trained: Mapping[str, Model], hearing: Hearing) -> Voter:
-    """The listeners' margins, added up in one classifier."""
+    """The audio models' margins, added up in one classifier."""
     parts = [
         (trained[name].concepts[hearing.sound].voters["sound"].scorer, share) for name, share in hearing.shares.items()
     ]
@@ -99,7 +99,7 @@ def _fused(trained: Mapping[str, Model], lines: Mapping[str, tuple[float, float]
     for name, hearing in CONCEPTS.items():
         voter = replace(_voter(trained, hearing), slope=lines[name][0], intercept=lines[name][1])
         concepts[name] = Concept({"sound": voter}, hearing.threshold, music_discount=hearing.music_discount)
-    views = {name: listener.views["sound"] for name, listener in trained.items()}
+    views = {name: audio_model.views["sound"] for name, audio_model in trained.items()}
     return Model("heard", views, concepts, music=concepts["music"])
 
 
@@ -116,7 +116,7 @@ def _trade_offs(model: Model, trial: OutOfFoldScores) -> str:
 
 
 def main() -> None:
-    development, _ = listeners()
+    development, _ = audio_models()
     trials = _trials(development)
     model = _fused(development, _lines(development, trials))
     for title, trial in trials.items():

@@ -21,7 +21,7 @@ from streamer.views.base import View
 from streamer.views.convolution import Convolution
 from streamer.views.mel import MelStream
 from streamer.views.sound import Spectrogram
-from tools.general import acoustics, descent, lessons, meows, recordings, scenes, sirens, stock, streets, synthetic
+from tools.general import acoustics, datasets, descent, meows, recordings, scenes, sirens, stock, streets, synthetic
 from tools.general.descent import Head, Shape, Student, fit_head
 from tools.general.recordings import HEARD, Recording
 
@@ -31,7 +31,7 @@ Folds = Sequence[Sequence[Recording]]
 
 
 @dataclass(frozen=True)
-class Course:
+class NetworkConfig:
     """A small network, and what it learns from."""
 
     view: Convolution
@@ -45,12 +45,12 @@ class Course:
 
     def __call__(self, folds: Folds) -> Iterator[Model]:
         made = [self.make_scenes(fold, self.scenes_a_fold, default_rng(index)) for index, fold in enumerate(folds)]
-        course = lessons.lessons(self.view, made, self.sounds, self.teacher_values)
+        dataset = datasets.make_dataset(self.view, made, self.sounds, self.teacher_values)
         student = Student(self.view, self.shapes, len(self.sounds), self.teacher_values, default_rng(0))
-        every, seen = np.arange(len(course.truth)), len(course.truth) - self.scenes_a_fold
-        student.learn(course, every[:seen], self.steps[0], rate=6e-3)
+        every, seen = np.arange(len(dataset.truth)), len(dataset.truth) - self.scenes_a_fold
+        student.learn(dataset, every[:seen], self.steps[0], rate=6e-3)
         yield _model(deepcopy(student.view), student.head, self.sounds)
-        student.learn(course, np.append(every, every[seen:]), self.steps[1], rate=3e-3)
+        student.learn(dataset, np.append(every, every[seen:]), self.steps[1], rate=3e-3)
         yield _model(student.view, student.head, self.sounds)
 
 
@@ -59,14 +59,14 @@ def _spectrogram(folds: Folds) -> Iterator[Model]:
     examples = []
     for index, fold in enumerate(folds):
         made = scenes.scenes(fold, SPECTROGRAM_SCENES, default_rng(index))
-        examples.append(lessons.window_examples(Spectrogram(), [*((one.samples, one.states) for one in fold), *made]))
+        examples.append(datasets.window_examples(Spectrogram(), [*((one.samples, one.states) for one in fold), *made]))
     for some in (examples[:-1], examples):
         features, truth = map(np.concatenate, zip(*some, strict=True))
         yield _model(Spectrogram(), fit_head(features, truth, default_rng(0)), list(HEARD))
 
 
-LISTENERS: dict[str, Callable[[Folds], Iterator[Model]]] = {
-    "convolution": Course(
+AUDIO_MODELS: dict[str, Callable[[Folds], Iterator[Model]]] = {
+    "convolution": NetworkConfig(
         Convolution(layers=(), channels=("level", "ridge")),
         shapes=[(4, 4, 16, 2), (3, 3, 40, 2), (3, 3, 80, 2), (3, 3, 112, 2), (3, 3, 160, 1), (3, 1, 192, 1)],
         sounds=list(HEARD),
@@ -76,7 +76,7 @@ LISTENERS: dict[str, Callable[[Folds], Iterator[Model]]] = {
         steps=(5000, 2500),
     ),
     # Finer bands and two seconds of context, to follow a tone.
-    "pitch_tracks": Course(
+    "pitch_tracks": NetworkConfig(
         Convolution(layers=(), channels=("ridge", "change"), bands=112, frame=1024, depth=64.0),
         shapes=[(4, 4, 12, 2), (3, 3, 24, 2), (3, 3, 48, 2), (3, 3, 64, 2), (3, 3, 64, 1), (5, 4, 96, 1)],
         sounds=["siren"],
@@ -89,25 +89,26 @@ LISTENERS: dict[str, Callable[[Folds], Iterator[Model]]] = {
 }
 
 
-def listeners() -> tuple[dict[str, Model], dict[str, Model]]:
+def audio_models() -> tuple[dict[str, Model], dict[str, Model]]:
     """By name: models that have not heard the last fold, and models that have. Cached until their code changes."""
     list(stock.stock())  # downloads once, before the processes would each try
     with ProcessPoolExecutor() as pool:
-        stages = zip(*pool.map(_trained, LISTENERS), strict=True)
+        stages = zip(*pool.map(_trained, AUDIO_MODELS), strict=True)
     development, final = (
-        {name: load_model(path) for name, path in zip(LISTENERS, paths, strict=True)} for paths in stages
+        {name: load_model(path) for name, path in zip(AUDIO_MODELS, paths, strict=True)} for paths in stages
     )
     return development, final
 
 
 def _trained(name: str) -> list[Path]:
-    sources = [acoustics, descent, lessons, meows, recordings, scenes, sirens, stock, streets, synthetic]
-    sources += [listeners, Convolution, MelStream, Spectrogram]
+    sources = [acoustics, descent, datasets, meows, recordings, scenes, sirens, stock, streets, synthetic]
+    sources += [audio_models, Convolution, MelStream, Spectrogram]
     digest = hashlib.sha256(b"".join(Path(inspect.getfile(one)).read_bytes() for one in sources)).hexdigest()[:16]
     paths = [cache_folder("general") / f"{name}-{digest}-{stage}.model" for stage in ("development", "final")]
     if not all(path.is_file() for path in paths):
         with one_blas_thread():
-            for model, path in zip(LISTENERS[name](lessons.deal(recordings.read_recordings())), paths, strict=True):
+            folds = datasets.assign_folds(recordings.read_recordings())
+            for model, path in zip(AUDIO_MODELS[name](folds), paths, strict=True):
                 save_model(model, path)
     return paths
 

@@ -12,7 +12,7 @@ from streamer.parts import Array
 from streamer.views.base import Describer, Runtime, View
 from streamer.views.convolution import Convolution
 from streamer.views.yamnet import Yamnet
-from tools.general.descent import Lessons
+from tools.general.descent import Dataset
 from tools.general.recordings import ABSENT, HEARD, PRESENT, TICK, Recording
 from tools.general.scenes import Layer
 from tools.general.synthetic import SECONDS
@@ -37,25 +37,25 @@ def window_examples(view: View, layers: Iterable[Layer]) -> Examples:
     return np.array(features), np.array(truth)
 
 
-def deal(recordings: Sequence[Recording]) -> list[list[Recording]]:
-    """The folds. Each label's groups are dealt out in turn."""
+def assign_folds(recordings: Sequence[Recording]) -> list[list[Recording]]:
+    """The folds. Each label's groups go to them in turn."""
     numbers: dict[str, int] = {}
     for recording in sorted(recordings, key=lambda one: (one.label, one.group)):
         numbers.setdefault(recording.group, len(numbers) % FOLDS)
     return [[one for one in recordings if numbers[one.group] == index] for index in range(FOLDS)]
 
 
-def lessons(view: Convolution, folds: Sequence[Iterable[Layer]], concepts: Sequence[str], taught: int) -> Lessons:
+def make_dataset(view: Convolution, folds: Sequence[Iterable[Layer]], concepts: Sequence[str], taught: int) -> Dataset:
     """What `view` hears of each scene, the truth of its windows, and `taught` values of YAMNet's for each second."""
     columns, spectra, truth, embeddings = [list(HEARD).index(name) for name in concepts], [], [], []
-    for samples, states in tqdm(chain(*folds), "lessons", disable=None):
+    for samples, states in tqdm(chain(*folds), "dataset", disable=None):
         seconds, mel = _seconds(samples + np.float32(1e-9)), view.spectrum()
         spectra.append(np.concatenate([mel.latest(second) * 255 for second in seconds]).astype(np.uint8))
         truth.append([_truth(states, covered)[columns] for covered, _ in windows(len(seconds))])
         if taught:
             embeddings.append(np.mean(list(map(Yamnet().start(Runtime()), seconds)), axis=1).astype(np.float16))
     teacher = _principal_values(embeddings, taught) if taught else np.empty((len(truth), SECONDS, 0), np.float32)
-    return Lessons(np.array(spectra), np.array(truth), teacher)
+    return Dataset(np.array(spectra), np.array(truth), teacher)
 
 
 def _principal_values(embeddings: Sequence[Array], count: int) -> Array:
