@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 from streamer.parts import Array
 from streamer.views.base import Encoder
@@ -21,6 +19,7 @@ POINTS_PER_WORD = 25
 POINTS_PER_COMPONENT = 300
 MIN_SAMPLE = 20_000
 KMEANS_ROUNDS = 10
+BLOCK = 1024
 
 
 def fit_encoder(encoder: Encoder, documents: Sequence[Array], *, seed: int = 0) -> Encoder:
@@ -36,11 +35,20 @@ def fit_encoder(encoder: Encoder, documents: Sequence[Array], *, seed: int = 0) 
 
 
 def kmeans(points: Array, size: int, random: np.random.Generator) -> Array:
-    """Up to `size` centres, from distinct random points: k-means++ seeding would take longer than the rounds."""
-    distinct = np.unique(points[random.permutation(len(points))[: 2 * size + 1024]], axis=0)
-    seeds = distinct[random.permutation(len(distinct))[:size]]
-    with threadpool_limits(1, "openmp"):  # threads add up in any order, and a model must be reproducible
-        return KMeans(len(seeds), init=seeds, max_iter=KMEANS_ROUNDS).fit(points).cluster_centers_.astype(np.float32)
+    """Up to `size` centres, by a few rounds of Lloyd's algorithm from distinct random points.
+
+    scikit-learn's takes a quarter longer on audio words, even from the same seeds.
+    """
+    distinct = np.unique(points[random.permutation(len(points))[: 2 * size + BLOCK]], axis=0)
+    centres = distinct[random.permutation(len(distinct))[:size]]
+    for _ in range(KMEANS_ROUNDS):
+        halves = np.square(centres).sum(axis=1) / 2
+        blocks = np.split(points, range(BLOCK, len(points), BLOCK))
+        nearest = np.concatenate([(block @ centres.T - halves).argmax(axis=1) for block in blocks])
+        counts = np.bincount(nearest, minlength=len(centres))[:, None]
+        sums = np.column_stack([np.bincount(nearest, column, len(centres)) for column in points.T])
+        centres = np.where(counts > 0, sums / counts.clip(1), centres).astype(np.float32)
+    return centres
 
 
 def _fit_words(words: Words, documents: Sequence[Array], random: np.random.Generator) -> Words:
