@@ -9,11 +9,12 @@ from streamer.errors import ModelError, SourceError, StreamerError, UsageError
 if TYPE_CHECKING:
     from streamer.annotator import Annotator, Update
     from streamer.api import annotate
-    from streamer.learn.evaluation import evaluate
-    from streamer.learn.training import train
+    from streamer.config.settings import Settings
+    from streamer.dataframes import events_dataframe, scores_dataframe
     from streamer.media.second import Second
     from streamer.model.file import load_model, save_model
-    from streamer.settings import Settings
+    from streamer.training.evaluation import evaluate
+    from streamer.training.training import train
     from streamer.views.base import View
 
 # These libraries report to their makers unless told otherwise before they are imported. Workers inherit the setting.
@@ -31,8 +32,10 @@ __all__ = [
     "View",
     "annotate",
     "evaluate",
+    "events_dataframe",
     "load_model",
     "save_model",
+    "scores_dataframe",
     "train",
 ]
 
@@ -40,15 +43,21 @@ __all__ = [
 _HOMES = {
     "Annotator": "annotator",
     "Second": "media.second",
-    "Settings": "settings",
+    "Settings": "config.settings",
     "Update": "annotator",
     "View": "views.base",
     "annotate": "api",
-    "evaluate": "learn.evaluation",
+    "evaluate": "training.evaluation",
+    "events_dataframe": "dataframes",
     "load_model": "model.file",
     "save_model": "model.file",
-    "train": "learn.training",
+    "scores_dataframe": "dataframes",
+    "train": "training.training",
 }
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
 
 
 def __getattr__(name: str) -> Any:

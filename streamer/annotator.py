@@ -3,23 +3,25 @@
 import contextlib
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
-from streamer.analysis import Analysis
+from streamer.arrays import Array
+from streamer.config.schema import checked_keywords, documented
+from streamer.config.settings import Settings
 from streamer.errors import UsageError
-from streamer.events.records import Record
+from streamer.events.records import LOGGED, Event, LatestWindow, Scores, to_dict
 from streamer.media.picture import Picture
 from streamer.media.sound import SoundConverter
-from streamer.media.source import Facts, Item
 from streamer.media.timeline import LONGEST_HOLD, Timeline
-from streamer.parts import Array
-from streamer.plan import Plan
-from streamer.settings import Settings
+from streamer.model.file import ModelChoice
+from streamer.pipeline.pipeline import Pipeline
+from streamer.pipeline.session import Session
+from streamer.sources.base import Item, SourceInfo
 
 MAX_SAMPLE_RATE = 768_000
 # Decoders and filters overshoot 1 a little. Far beyond it, the samples are on an integer's scale.
@@ -35,35 +37,52 @@ class Update:
     scores: dict[str, float]
     active: frozenset[str]
     """The concepts that are detected in that window, or were within `pad` seconds before it."""
-    records: list[Record]
+    records: list[dict[str, Any]]
     """The log records that this push gave rise to."""
 
 
 class Annotator:
-    """Annotates frames and samples as they are pushed, in chunks of any size. Use it from one thread at a time.
+    """Annotates frames and samples as they are pushed, in chunks of any size. Use it from one thread at a time."""
 
-    Give `sample_rate` if sound will be pushed, and `pictures=False` if frames will not. Sound and frames may run up to
-    a minute apart. Other keywords are the fields of `Settings`.
-    """
-
+    @checked_keywords
+    @documented(Settings)
     def __init__(
-        self, *, name: str = "frames", sample_rate: int | None = None, pictures: bool = True, **settings: Any
+        self,
+        *,
+        name: str = "frames",
+        sample_rate: int | None = None,
+        pictures: bool = True,
+        scores: bool = False,
+        model: ModelChoice | Iterable[ModelChoice] = "general",
+        concepts: str | Iterable[str] = (),
+        threshold: float | Mapping[str, float] | None = None,
+        pad: float = 3.0,
+        gap: float = 3.0,
+        moving: str | Iterable[str] = (),
+        sounds: str | Iterable[str] = (),
+        fast: bool = False,
+        offline: bool = False,
+        provider: str | None = None,
     ) -> None:
-        self._plan = plan = Plan(Settings.parse(settings))
-        for option in ("speech", "subtitles", "duration", "hwaccel"):
-            if getattr(plan.settings, option):
-                raise UsageError(f"{option} applies to streamer.annotate, not to an Annotator")
+        """Give `sample_rate` if sound will be pushed, and `pictures=False` if frames will not.
+
+        Sound and frames may run up to a minute apart. Records have `name` as their source, and with `scores`, there
+        is a `scores` record for every second.
+        """
+        pipeline = Pipeline(Settings.select(locals()))
         if sample_rate is not None and not (isinstance(sample_rate, Real) and 1000 <= sample_rate <= MAX_SAMPLE_RATE):
             raise UsageError(f"sample_rate is in Hz, from 1000 to {MAX_SAMPLE_RATE}, not {sample_rate!r}")
         self._sample_rate = sample_rate and round(sample_rate)
         self._full_scale = _FullScale(self._sample_rate or 0)
-        self._timeline = Timeline(plan.needs, sound_patience=LONGEST_HOLD)
+        self._kinds, self._pad = LOGGED + (Scores,) * bool(scores), pipeline.settings.pad
+        self._session = Session(pipeline.analyzers, SourceInfo(str(name)), (*self._kinds, LatestWindow))
+        self._timeline = Timeline(self._session.needs, sound_patience=LONGEST_HOLD)
         self._timeline.expect_sound &= sample_rate is not None
         self._timeline.expect_picture &= bool(pictures)
-        plan.fetch_networks()
+        pipeline.warm_up()
         self._sound = SoundConverter(batch=0.0)
-        self._analysis = Analysis(plan, str(name), Facts(), live=False)
-        self._unreported = [self._analysis.header()]
+        self._unreported = [self._session.begin(pipeline.header)]
+        self._window: LatestWindow | None = None
         self._frame_time: float | None = None
         self._closed = self._warned = False
 
@@ -91,7 +110,7 @@ class Annotator:
         if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2) or samples.shape[1:] > (64,):
             raise UsageError(f"sound is signed (count,) or (count, channels), not {samples.dtype} {samples.shape}")
         self._full_scale.check(samples)
-        if samples.size and self._plan.needs.sound:
+        if samples.size and self._session.needs.sound:
             for converted, at in self._sound.convert_array(samples, self._sample_rate, time):
                 self._timeline.add_sound(converted, at)
         return self._advance(self._timeline.closed())
@@ -113,18 +132,22 @@ class Annotator:
     def _advance(self, items: Iterable[Item]) -> Update:
         records, self._unreported = self._unreported, []
         for item in items:
-            records += self._analysis.push(item)
+            records += self._session.push(item)
         if self._closed:
-            records += self._analysis.finish(stopped=False, problem=None)
+            records += self._session.finish(stopped=False, problem=None)
         if self._timeline.late_seconds and not self._warned:
             self._warned = True
             logging.getLogger(__name__).warning("sound or frames came over a minute late, and were left out")
-        window = self._analysis.window
+        for record in records:
+            if isinstance(record, LatestWindow):
+                self._window = record
+            elif isinstance(record, Event) and self._window:
+                self._window.events = [event for event in self._window.events if event.id != record.id]
+        logged, window = [to_dict(record) for record in records if type(record) in self._kinds], self._window
         if window is None:
-            return Update(None, {}, frozenset(), records)
-        events, pad = self._analysis.open_events, self._plan.settings.pad
-        active = frozenset(name for name, event in events.items() if event.detected_until + pad > window.start)
-        return Update(window.end - 0.5, {name: s.probability for name, s in window.scores.items()}, active, records)
+            return Update(None, {}, frozenset(), logged)
+        active = frozenset(event.concept for event in window.events if event.detected[1] + self._pad > window.start)
+        return Update(window.end - 0.5, dict(window.scores), active, logged)
 
 
 def _array(given: Any, what: str) -> Array:

@@ -14,7 +14,7 @@ from typing import TextIO
 
 import platformdirs
 
-from streamer.errors import UsageError
+from streamer.errors import StreamerError, UsageError
 
 SAMPLE_BYTES = 1 << 16
 
@@ -49,6 +49,15 @@ def check_output(path: Path, kind: OutputKind, *, force: bool = False, inputs: I
             f"{path} is not {kind.name} that streamer wrote, and would be overwritten; "
             "choose another name, or give --force"
         )
+
+
+def check_writable(folder: Path) -> None:
+    """Fail before the analysis, and not after it."""
+    if folder.is_file():
+        raise UsageError(f"{folder}: is a file, where a folder is needed")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise StreamerError(f"{folder}: cannot be written to")
 
 
 def begins(pattern: str) -> Callable[[Path], bool]:

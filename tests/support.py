@@ -13,7 +13,7 @@ import av
 import pytest
 
 from streamer.errors import ModelError
-from streamer.views.base import Runtime
+from streamer.networks.network import Runtime
 from tools.cameras import free_port as free_port
 from tools.data import DATA
 

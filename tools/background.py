@@ -9,10 +9,10 @@ from collections import Counter
 import numpy as np
 
 from streamer.files import replacing
-from streamer.learn.cache import describe_files
-from streamer.learn.examples import bags_of, encode
-from streamer.learn.labels import Row, read_labels
-from streamer.learn.negatives import BACKGROUND
+from streamer.training.examples import bags_of, encode
+from streamer.training.features import extract_features
+from streamer.training.labels import Row, read_labels
+from streamer.training.negatives import BACKGROUND
 from streamer.views.catalog import VIEWS
 from tools.data import DATA
 
@@ -46,7 +46,7 @@ def features_of(
 ) -> tuple[dict[str, np.ndarray], list[Row]]:
     """The middle window of COUNT of the files, and their rows."""
     views = {name: VIEWS[name] for name in names}
-    files = zip(rows, describe_files([row.path for row in rows], views), strict=True)
+    files = zip(rows, extract_features([row.path for row in rows], views), strict=True)
     found = encode(views, [piece for row, described in files for piece in bags_of([row], described, 1)]).features
     whole = np.flatnonzero(~np.isnan(np.hstack(list(found.values()))).any(axis=1))
     chosen = random.choice(whole, COUNT, replace=False)

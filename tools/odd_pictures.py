@@ -10,8 +10,9 @@ import numpy as np
 import streamer
 from streamer.media.picture import Picture
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Second
-from streamer.views.base import Describer, Runtime
+from streamer.networks.network import Runtime
 from streamer.views.catalog import PAPER_VIEWS, VIEWS
+from streamer.views.extraction import FeatureExtractor
 
 SIDES = [1, 2, 3, 5, 8, 17, 64, 120, 333, 1500]
 FRAMES, RATE = 20, 5
@@ -45,7 +46,7 @@ def check(seed: int) -> None:
 
     pictures = [Picture.from_array(frame) for frame in frames]
     greys = np.stack([picture.grey(FRAME_WIDTH, FRAME_HEIGHT) for picture in pictures])
-    describe = Describer(Runtime())
+    describe = FeatureExtractor(Runtime())
     for start in range(2):
         sampled = {rate: greys[start * RATE + np.arange(rate) * RATE // rate] for rate in (10, 25)}
         second = Second(start, start + 1, picture=pictures[start * RATE], frames=sampled)

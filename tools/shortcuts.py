@@ -14,8 +14,8 @@ import click
 import numpy as np
 
 import streamer
-from streamer.media.files import FileSource
-from streamer.media.second import Needs
+from streamer.media.second import DecodeRequirements
+from streamer.sources.files import FileSource
 
 SMALL = (320, 180), (480, 270)
 SIZES = *SMALL, (640, 360), (640, 360), (1280, 720), (1920, 1080)
@@ -127,7 +127,7 @@ def sees_every_frames_pictures(path: Path) -> bool:
     """Whether views get the same pixels either way, so that the property holds for any model and threshold."""
 
     def seen(*, skim: bool) -> list[tuple[bytes, bytes]]:
-        seconds = FileSource(path, skim=skim).read(Needs(picture=True, frame_rates=frozenset({10})))
+        seconds = FileSource(path, skim=skim).read(DecodeRequirements(picture=True, frame_rates=frozenset({10})))
         return [(second.picture.rgb(64, 64).tobytes(), second.frames[10].tobytes()) for second in seconds]
 
     return seen(skim=True) == seen(skim=False)

@@ -19,14 +19,14 @@ from scipy.special import logit
 
 from streamer import evaluate, load_model, train
 from streamer.files import cache_folder
-from streamer.learn.cache import describe_files
-from streamer.learn.calibration import average_precision
-from streamer.learn.classifiers import Logistic
-from streamer.learn.labels import Row, concepts_of, read_labels
-from streamer.learn.replay import replay, views_to_replay
-from streamer.learn.spans import by_file
 from streamer.model.model import Model
-from streamer.views.base import Runtime
+from streamer.networks.network import Runtime
+from streamer.training.calibration import average_precision
+from streamer.training.classifiers import Logistic
+from streamer.training.features import extract_features
+from streamer.training.labels import Row, concepts_of, read_labels
+from streamer.training.replay import replay, views_to_replay
+from streamer.training.spans import by_file
 from tools.data import DATA
 
 DRAWS = 10
@@ -168,7 +168,7 @@ def cooccurrence() -> Results:
     model = train([row for row in narrowed if row.group not in held], views="picture_strong")
 
     def scored(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
-        found = describe_files([row.path for row in rows], views_to_replay(model))
+        found = extract_features([row.path for row in rows], views_to_replay(model))
         windows = [next(replay(model, row.path, one, Runtime()))[0] for row, one in zip(rows, found, strict=True)]
         scores = np.array([[window.scores[name].probability for name in concepts] for window in windows])
         return logit(scores.clip(1e-9, 1 - 1e-9)), np.array([[row.truth(c) for c in concepts] for row in rows], float)

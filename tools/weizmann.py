@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from streamer.learn.cache import describe_files
-from streamer.learn.classifiers import IntersectionSvm
-from streamer.learn.codebooks import fit_encoder
-from streamer.learn.folds import out_of_fold_margins
-from streamer.learn.labels import concepts_of, read_labels
+from streamer.training.classifiers import IntersectionSvm
+from streamer.training.codebooks import fit_encoder
+from streamer.training.features import extract_features
+from streamer.training.folds import out_of_fold_margins
+from streamer.training.labels import concepts_of, read_labels
 from streamer.views.corners import Corners
 from streamer.views.words import Words
 from tools.data import DATA
@@ -28,7 +28,7 @@ def main() -> None:
     rows = read_labels(DATA / "weizmann/labels.csv")
     truth = np.array([[row.truth(concept) for concept in concepts_of(rows)] for row in rows], float)
     people = np.unique([row.group for row in rows], return_inverse=True)[1]
-    clips = list(describe_files([row.path for row in rows], CANDIDATES))
+    clips = list(extract_features([row.path for row in rows], CANDIDATES))
 
     inner, outer = np.zeros((2, len(CANDIDATES), people.max() + 1))
     for number, name in enumerate(CANDIDATES):

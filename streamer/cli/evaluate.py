@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from streamer.cli.columns import columns, percent
-from streamer.cli.options import jobs_option
+from streamer.cli.options import options
+from streamer.config.settings import Settings
 
 
 @click.command("evaluate")
@@ -15,18 +16,12 @@ from streamer.cli.options import jobs_option
 @click.option("--model", default="general", show_default=True, metavar="NAME|PATH")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--concepts", multiple=True, metavar="A,B", help="Score these.  [default: those that LABELS names]")
-@click.option("--threshold", multiple=True, metavar="0.6|dog=0.8", help="For all concepts or one; repeatable.")
-@click.option("--pad", default=3.0, show_default=True, help="Seconds added at both ends of a detection.")
-@click.option("--gap", default=3.0, show_default=True, help="Events closer than this many seconds are merged.")
-@click.option("--speech", metavar="NAME|FOLDER", help="Transcribe with this Vosk model, for the text view.")
-@click.option("--offline", is_flag=True, help="Never download a network.")
-@click.option("--cluster", metavar="ADDRESS", help="Extract features on this Dask scheduler's workers.")
-@jobs_option
-def command(labels: Path, form: str, threshold: tuple[str, ...], **options: Any) -> None:
+@options(Settings, only=["threshold", "pad", "gap", "speech", "offline", "jobs", "cluster"])
+def command(labels: Path, form: str, **given: Any) -> None:
     """Measure a model on LABELS: on their test split, if they have one."""
-    from streamer.learn.evaluation import evaluate
+    from streamer.training.evaluation import evaluate
 
-    report = evaluate(labels, threshold=threshold, **options)
+    report = evaluate(labels, **given)
     if form == "json":
         click.echo(json.dumps(report, indent=2))
         return

@@ -20,9 +20,8 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     """List models and their concepts, or fetch what they need."""
     from streamer.model.file import find_model, load_model, shipped_models
     from streamer.model.sounds import sound_names
-    from streamer.networks.network import DINO, MOBILENET
+    from streamer.networks.network import DINO, MOBILENET, Runtime
     from streamer.speech.models import model_folder
-    from streamer.views.base import Runtime
 
     loaded = {find_model(name): load_model(name) for name in models or shipped_models()}
     if fetch:

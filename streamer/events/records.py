@@ -1,74 +1,200 @@
-"""The records of the event log. Each is a plain dict, exactly as it stands in JSON; see schema.json."""
+"""The typed records that the pipeline gives and sinks take. schema.json describes those of the log as JSON."""
 
 import os
 import time
-from datetime import datetime, timedelta
-from typing import Any
+from typing import Annotated, Any
 
-from streamer.events.smoothing import Event
-from streamer.model.scoring import Score, Window
+import msgspec
+from msgspec import Meta
 
 SCHEMA = 1
 FAILED = "the source failed; see its error record"
-Record = dict[str, Any]
+
+Time = Annotated[float, Meta(ge=0, lt=1e10)]
+"""Seconds from the start of the source."""
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Span = Annotated[list[Time], Meta(min_length=2, max_length=2)]
+Box = Annotated[list[Fraction], Meta(min_length=4, max_length=4)]
+"""Left, top, right and bottom, as fractions of the upright picture."""
+
+
+class Record(msgspec.Struct, kw_only=True, tag_field="type"):
+    """The pipeline fills in these three fields. A field that is None is left out of the JSON."""
+
+    source: str = ""
+    start_utc: str | None = None
+    end_utc: str | None = None
+
+
+class Header(Record, kw_only=True, tag="source"):
+    live: bool
+    schema: int = SCHEMA
+    run: str
+    models: list[dict[str, str]] = []
+    settings: dict[str, Any] = {}
+    sound: bool | None = None
+    picture: bool | None = None
+    subtitles: bool | None = None
+    duration: Time | None = None
+    still: bool | None = None
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return self.settings.get("thresholds", {})
+
+
+class EventStart(Record, kw_only=True, tag="start"):
+    id: int = 0
+    concept: str
+    start: Time
+    score: Fraction = 0.0
+    region: Box | None = None
+    run: str | None = None
+
+
+class Event(Record, kw_only=True, tag="end"):
+    """A whole event, or with the reason OPEN, an event so far."""
+
+    id: int = 0
+    concept: str
+    start: Time
+    end: Time
+    detected: Span
+    peak: Time
+    score: Fraction = 0.0
+    views: dict[str, Fraction] = {}
+    region: Box | None = None
+    reason: str = "ended"
+    run: str | None = None
+
+
+OPEN = "open"
+
+
+class GapRecord(Record, kw_only=True, tag="gap"):
+    start: Time
+    end: Time
+    reason: str
+
+
+class Word(msgspec.Struct):
+    word: str
+    start: float
+    end: float
+
+
+class Utterance(Record, kw_only=True, tag="speech"):
+    start: Time
+    end: Time
+    text: str
+    words: list[Word] = []
+
+
+class OpenEvent(msgspec.Struct):
+    id: int
+    concept: str
+    start: Time
+    detected: Span
+
+
+class Status(Record, kw_only=True, tag="status"):
+    start: Time = 0.0
+    end: Time = 0.0
+    connected: bool = True
+    reason: str | None = None
+    problem: str | None = None
+    fps: float = 0.0
+    delay: float = 0.0
+    sound_level: float | None = None
+    dropped: dict[str, int] = {}
+    open: list[OpenEvent] = []
+    undelivered: dict[str, int] | None = None
+    given_up: dict[str, int] | None = None
+
+
+class Error(Record, kw_only=True, tag="error"):
+    message: str
+
+
+class Summary(Record, kw_only=True, tag="summary"):
+    seconds: Time
+    analysed: Time = 0.0
+    complete: bool
+    problem: str | None = None
+    events: int = 0
+    sound_level: float | None = None
+    damaged_packets: int | None = None
+    gaps: int | None = None
+    dropped: dict[str, int] | None = None
+    undelivered: dict[str, int] | None = None
+    given_up: dict[str, int] | None = None
+
+
+LOGGED = (Header, EventStart, Event, GapRecord, Utterance, Status, Error, Summary)
+"""The records of the event log. Those below come every second, and only if a sink takes them."""
+
+
+class Scores(Record, kw_only=True, tag="scores"):
+    start: Time
+    end: Time
+    scores: dict[str, Fraction]
+    regions: dict[str, Box] | None = None
+
+
+class LatestWindow(Record, kw_only=True, tag="window"):
+    """Its scores at once, where `Scores` come a second later, and the events that are open after it."""
+
+    start: Time
+    end: Time
+    scores: dict[str, float]
+    events: list[Event]
+
+
+class Progress(Record, kw_only=True, tag="progress"):
+    """A second has been analysed."""
+
+    start: Time
+    end: Time
+    sound_level: float | None
+
+
+class Snapshot(Record, kw_only=True, tag="snapshot"):
+    """A second of a live source, as a picture."""
+
+    start: Time
+    jpeg: bytes
+
+
+class Thumbnail(Snapshot, tag="thumbnail"):
+    """The same of a short file."""
+
+
+Kinds = tuple[type[Record], ...]
+_BY_TYPE: dict[Any, type[Record]] = {kind.__struct_config__.tag: kind for kind in (*LOGGED, Scores)}
+
+
+def to_dict(record: Record) -> dict[str, Any]:
+    """As it stands in JSON, and as the Python API gives it."""
+    fields = msgspec.to_builtins(record)
+    fields |= {name: fields.pop(name) for name in ("start_utc", "end_utc")}  # last, since they are long
+    return {name: value for name, value in fields.items() if value is not None or name == "sound_level"}
+
+
+def from_dict(fields: dict[str, Any]) -> Record | None:
+    """None for a type that this release does not know. Raises ValueError or TypeError for a damaged record."""
+    return msgspec.convert(fields, _BY_TYPE[fields["type"]]) if fields["type"] in _BY_TYPE else None
+
+
+def is_failure(record: Record) -> bool:
+    return isinstance(record, Error) or (isinstance(record, Summary) and not record.complete)
+
+
+def rounded(value: float) -> float:
+    """A time, or a place in the picture, as records give it."""
+    return round(float(value), 3)
 
 
 def new_run_id() -> str:
     """A ULID: unique, and in order of time when sorted."""
     value = int(time.time() * 1000) << 80 | int.from_bytes(os.urandom(10))
     return "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[value >> shift & 31] for shift in range(125, -1, -5))
-
-
-def start_record(number: int, concept: str, event: Event[Score]) -> Record:
-    record = {"type": "start", "id": number, "concept": concept, "start": _time(event.start)}
-    return record | {"score": round(event.score, 4)} | _region(event.evidence)
-
-
-def end_record(number: int, concept: str, event: Event[Score], reason: str) -> Record:
-    assert event.end is not None
-    return {
-        "type": "end",
-        "id": number,
-        "concept": concept,
-        "start": _time(event.start),
-        "end": _time(event.end),
-        "detected": [_time(event.detected_from), _time(event.detected_until)],
-        "peak": _time(event.peak),
-        "score": round(event.score, 4),
-        "views": {medium: round(score, 4) for medium, score in event.evidence.by_medium().items()},
-        **_region(event.evidence),
-        "reason": reason,
-    }
-
-
-def gap_record(start: float, end: float, reason: str) -> Record:
-    return {"type": "gap", "start": _time(start), "end": _time(end), "reason": reason}
-
-
-def scores_record(window: Window, end: float) -> Record:
-    scores = {name: float(f"{score.probability:.6g}") for name, score in window.scores.items()}
-    record = {"type": "scores", "start": _time(window.start), "end": _time(end), "scores": scores}
-    regions = {name: _region(score)["region"] for name, score in window.scores.items() if score.region}
-    return record | {"regions": regions} if regions else record
-
-
-def error_record(source: str, message: str) -> Record:
-    return {"type": "error", "source": source, "message": message}
-
-
-def stamp(record: Record, source: str, started: datetime | None) -> Record:
-    """Add the source's name and, where its clock is known, the clock times of `start` and `end`."""
-    stamped = {"type": record["type"], "source": source, **record}
-    for edge in ("start", "end"):
-        if started is not None and edge in record:
-            moment = started + timedelta(seconds=record[edge])
-            stamped[f"{edge}_utc"] = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return stamped
-
-
-def _time(seconds: float) -> float:
-    return round(float(seconds), 3)
-
-
-def _region(score: Score) -> Record:
-    return {"region": [round(edge, 3) for edge in score.region]} if score.region else {}

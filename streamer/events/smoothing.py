@@ -10,7 +10,7 @@ Evidence = TypeVar("Evidence")
 
 
 @dataclass
-class Event(Generic[Evidence]):
+class Detection(Generic[Evidence]):
     start: float
     detected_from: float
     detected_until: float
@@ -26,12 +26,12 @@ class Smoother(Generic[Evidence]):
     """Follows one concept through an unbroken run of windows."""
 
     def __init__(self, *, threshold: float, pad: float, gap: float) -> None:
-        self.open: Event[Evidence] | None = None
+        self.open: Detection[Evidence] | None = None
         self._threshold, self._pad, self._gap = threshold, pad, gap
         self._begins: float | None = None
         self._detecting = False
 
-    def push(self, start: float, end: float, score: float, evidence: Evidence) -> Event[Evidence] | None:
+    def push(self, start: float, end: float, score: float, evidence: Evidence) -> Detection[Evidence] | None:
         """Take the score that stands for `start` to `end`. Returns an event if one has just opened or closed."""
         if self._begins is None:
             self._begins = start
@@ -39,7 +39,7 @@ class Smoother(Generic[Evidence]):
         event, middle = self.open, (start + end) / 2
         if event is None:
             if self._detecting:
-                self.open = Event(max(start - self._pad, self._begins), start, end, score, middle, evidence)
+                self.open = Detection(max(start - self._pad, self._begins), start, end, score, middle, evidence)
             return self.open
         if self._detecting:
             event.detected_until = end
@@ -49,7 +49,7 @@ class Smoother(Generic[Evidence]):
             return self.finish(end)
         return None
 
-    def finish(self, end: float) -> Event[Evidence] | None:
+    def finish(self, end: float) -> Detection[Evidence] | None:
         """Close the open event, if any, no later than `end`, which the last window reaches."""
         event, self.open = self.open, None
         if event is not None:

@@ -11,7 +11,7 @@ from streamer.media.clock import Clock, decoded_at, shown_at
 from streamer.media.container import choose_streams, decodable
 from streamer.media.gop import REORDER_DEPTH
 from streamer.media.pauses import LAST_LOOK, SHORTEST_PAUSE, Pauses
-from streamer.media.second import Needs, Phrase, Region
+from streamer.media.second import DecodeRequirements, Phrase, Region
 from streamer.media.sound import BATCH_SECONDS, SoundConverter
 from streamer.media.timeline import LONGEST_HOLD, DecodedFrame, Timeline, instants
 from streamer.media.video import DecodeStats, VideoDecoder
@@ -27,7 +27,7 @@ class Decoder:
     def __init__(
         self,
         container: InputContainer,
-        needs: Needs,
+        needs: DecodeRequirements,
         timeline: Timeline,
         clock: Clock,
         *,

@@ -5,8 +5,8 @@ import functools
 import av
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.kernels import kernel
-from streamer.parts import Array
 
 # FFmpeg's numbers for transfer functions and primaries.
 PQ, HLG, BT709 = 16, 18, 1

@@ -23,7 +23,6 @@ from streamer.workers import cores
 # Codecs whose key frames carry, with the stream's header and first packet, all that a fresh decoder needs.
 SELF_CONTAINED = frozenset({"h264", "hevc", "vp8", "vp9", "mjpeg"})
 GOPS_AHEAD, SECONDS_AHEAD = 4, 45.0
-BACKLOG_PIXELS = 25_000_000
 
 Decoded = tuple[list[DecodedFrame], DecodeStats]
 
@@ -114,11 +113,8 @@ class ParallelGopDecoder:
     def _decode_apart(self, gop: Gop, following: Gop | None) -> Decoded:
         """The frames from this key frame until the next, which include the leading frames of an open `following`."""
         video: VideoDecoder = self._own.video
-        is_fresh = not video.stats.packets
-        if is_fresh and self._first_key is not None and gop.key is not self._first_key:
+        if not video.stats.packets and self._first_key is not None and gop.key is not self._first_key:
             video.peek(self._first_key)  # it may hold parameter sets, or name an encoder whose faults FFmpeg knows
-        # A thread's first frames wait unscaled, so that it decodes while the kernel that scales them is still loading.
-        backlog = BACKLOG_PIXELS // self._pixels if is_fresh else 0
         video.stats = DecodeStats()
         packets, end = gop.standalone, math.inf
         if following and following.leading:
@@ -129,7 +125,7 @@ class ParallelGopDecoder:
             if self._abandoned:
                 break
             kept += [frame for frame in (video.drain() if packet is None else video.decode(packet)) if frame.time < end]
-            while reduced < len(kept) - 1 - (0 if packet is None else backlog):
+            while reduced < len(kept) - 1:
                 kept[reduced] = self._reduced(kept[reduced], kept[reduced + 1].time)
                 reduced += 1
         return kept, video.stats

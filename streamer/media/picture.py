@@ -9,11 +9,11 @@ from functools import cached_property
 import av
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import SourceError
 from streamer.media.hdr import is_hdr, tone_map
 from streamer.media.scaling import scale_plane
 from streamer.media.second import Region
-from streamer.parts import Array
 
 WHOLE = Region(0.0, 0.0, 1.0, 1.0)
 PLANAR = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"})

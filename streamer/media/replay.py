@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import av
 
@@ -12,8 +13,8 @@ from streamer.media.clock import clock_for
 from streamer.media.container import Streams
 from streamer.media.decoder import Decoder
 from streamer.media.demuxer import Demuxer
-from streamer.media.files import FileSource
-from streamer.media.second import Needs
+from streamer.media.files import open_file
+from streamer.media.second import DecodeRequirements
 from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE, Timeline
 from streamer.media.video import GUESSED_TIMES
 
@@ -26,9 +27,9 @@ def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av
     """The streams that were analysed, and their retimed packets until a little after `until`."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise SourceError(f"{path}: this output reads its source twice, which a pipe does not allow; save it as a file")
-    with FileSource(path).open() as container:
+    with open_file(Path(path)) as container:
         # Only its decoded sound tells the true times of an MPEG-TS whose sample rate changes.
-        needs = Needs(sound=container.format.name == "mpegts")
+        needs = DecodeRequirements(sound=container.format.name == "mpegts")
         clock, timeline = clock_for(container), Timeline(needs)
         decoder = Decoder(container, needs, timeline, clock)
         streams = decoder.streams

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.kernels import kernel
-from streamer.parts import Array
 
 
 @kernel

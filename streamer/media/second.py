@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from streamer.parts import Array
+from streamer.arrays import Array
 
 if TYPE_CHECKING:
     from streamer.media.picture import Picture
@@ -36,20 +36,23 @@ class Region(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Needs:
+class DecodeRequirements:
     """What a source has to decode."""
 
     sound: bool = False
     picture: bool = False
     frame_rates: frozenset[int] = frozenset()
     text: bool = False
+    packets: bool = False
+    """Whether a live source also passes on its packets as they came."""
 
-    def __or__(self, other: Needs) -> Needs:
-        return Needs(
+    def __or__(self, other: DecodeRequirements) -> DecodeRequirements:
+        return DecodeRequirements(
             self.sound or other.sound,
             self.picture or other.picture,
             self.frame_rates | other.frame_rates,
             self.text or other.text,
+            self.packets or other.packets,
         )
 
 

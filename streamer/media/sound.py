@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 
 # Timestamps that are off by less than this are jitter; by more, a hole or an overlap.
 JITTER = 0.08

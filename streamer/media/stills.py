@@ -14,14 +14,14 @@ from streamer.errors import SourceError
 from streamer.media.clock import clock_for, shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.demuxer import Demuxer
-from streamer.media.files import FileSource
+from streamer.media.files import open_file
 from streamer.media.hdr import is_hdr
 from streamer.media.picture import WHOLE, Picture
-from streamer.media.second import Gap, Needs, Second
+from streamer.media.second import DecodeRequirements, Gap, Second
 from streamer.media.timeline import Timeline
 
 QUANTISER = 6
-PICTURES = Needs(picture=True)
+PICTURES = DecodeRequirements(picture=True)
 
 
 def jpeg(picture: Picture, side: int) -> bytes:
@@ -56,7 +56,7 @@ def stills_of(path: Path, seconds: Collection[int], side: int) -> Iterator[tuple
 
     It decodes only from a key frame to each second. Reading past the rest, unlike seeking, keeps the analysis's clock.
     """
-    with FileSource(path).open() as container:
+    with open_file(path) as container:
         for item in _decode_towards(container, seconds):
             if isinstance(item, Second) and item.picture and item.start in seconds:
                 yield int(item.start), jpeg(item.picture, side)
@@ -65,7 +65,7 @@ def stills_of(path: Path, seconds: Collection[int], side: int) -> Iterator[tuple
 def lasts(path: Path, duration: float | None) -> bool:
     """Whether `path` is a media file that is `duration` seconds long, as far as either is known."""
     try:
-        with FileSource(path).open() as container:
+        with open_file(path) as container:
             return not (duration and container.duration) or abs(container.duration / av.time_base - duration) <= 1
     except SourceError:
         return False

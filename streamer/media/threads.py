@@ -5,17 +5,21 @@ FFmpeg calls back into Python while it waits, which crashes a process whose inte
 
 import atexit
 import contextlib
+import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from types import SimpleNamespace
+from typing import TypeVar
 
 import av.container.core
 
 # Reads end within a tenth of a second. This is for what cannot be interrupted: a name lookup, or loading a network.
 EXIT_TIMEOUT = 10.0
 LONGER_THAN_ANY_TIMEOUT = 1e6
+STOP_POLL_SECONDS = 0.1
 
+T = TypeVar("T")
 _parking = threading.Lock()
 
 
@@ -73,6 +77,59 @@ def end_all(timeout: float = EXIT_TIMEOUT) -> bool:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.005)
+
+
+def prefetch(
+    items: Iterator[T], limit: int, stop: threading.Event | None = None, meanwhile: Callable[[], None] | None = None
+) -> Generator[T, None, None]:
+    """Run `items` on a thread of its own, at most `limit` ahead of the reader. It is also closed on that thread.
+
+    Setting `stop` ends the reader's wait, even if `items` is blocked. `meanwhile` is called once the thread runs.
+    """
+    ready: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(limit)
+    abandoned = threading.Event()
+
+    def produce() -> None:
+        outcome = None
+        try:
+            for item in items:
+                if not abandoned.is_set():
+                    ready.put((item,))
+                if abandoned.is_set():
+                    break
+        except BaseException as error:
+            outcome = error
+        if isinstance(items, Generator):
+            items.close()
+        if not abandoned.is_set():
+            ready.put(outcome)
+
+    def abandon() -> None:
+        abandoned.set()
+        with contextlib.suppress(queue.Empty):
+            while True:
+                ready.get_nowait()
+
+    thread = MediaThread("reader", produce, abandon)
+    try:
+        if meanwhile:
+            meanwhile()
+        while not (stop and stop.is_set()):
+            try:
+                entry = ready.get(timeout=STOP_POLL_SECONDS)
+            except queue.Empty:
+                if not (thread.cancelled or is_cancelled()):
+                    continue
+            if thread.cancelled or is_cancelled():
+                raise SystemExit  # ends a thread quietly, where returning would pass for the end of the items
+            if entry is None:
+                return
+            if isinstance(entry, BaseException):
+                raise entry
+            yield entry[0]
+    finally:
+        thread.cancel()
+        thread.join(timeout=0.5)  # longer only if a read is blocked
 
 
 def _timeout_clock() -> float:

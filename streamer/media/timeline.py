@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.picture import Picture
-from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, SAMPLE_RATE, Gap, Needs, Phrase, Second
-from streamer.parts import Array
+from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, SAMPLE_RATE, DecodeRequirements, Gap, Phrase, Second
 
 # Containers round timestamps to as little as a millisecond.
 TOLERANCE = 0.002
@@ -19,7 +19,7 @@ SHORTEST_SECOND = 0.1
 SHORTEST_GAP = 10
 
 
-def instants(needs: Needs) -> list[float]:
+def instants(needs: DecodeRequirements) -> list[float]:
     """The moments of each second at which some view looks at the picture."""
     ticks = {index / rate for rate in needs.frame_rates for index in range(rate)}
     return sorted(ticks | {0.5} if needs.picture else ticks)
@@ -50,7 +50,7 @@ class Timeline:
 
     def __init__(
         self,
-        needs: Needs,
+        needs: DecodeRequirements,
         *,
         start: int = 0,
         sound_patience: float = 10.0,

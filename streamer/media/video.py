@@ -16,7 +16,7 @@ from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.container import MAX_PIXELS
 from streamer.media.nal import SubLayers
 from streamer.media.picture import Picture
-from streamer.media.second import Needs, Region
+from streamer.media.second import DecodeRequirements, Region
 from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
@@ -59,7 +59,7 @@ class VideoDecoder:
     def __init__(
         self,
         stream: av.VideoStream,
-        needs: Needs,
+        needs: DecodeRequirements,
         stats: DecodeStats,
         *,
         start: float,

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.model.model import Cascade
 from streamer.model.windows import WINDOW
-from streamer.parts import Array
 
 # Up to this many times the cascade's `change`, a scene is only drifting, and an answer stands for some seconds.
 DRIFT = 3

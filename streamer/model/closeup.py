@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Collection
 
+from streamer.arrays import Array
 from streamer.media.second import Region
 from streamer.model.model import Model
 from streamer.model.selection import select
-from streamer.parts import Array
 
 MARGIN = 0.15
 # Of the picture. A subject that is one patch wide has a region of no width.

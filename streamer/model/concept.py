@@ -6,15 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.model.scorers import Scorer
-from streamer.parts import Array, Part
+from streamer.serialization import Serializable
 from streamer.views.base import Medium
 
 SENSES: dict[Medium, str] = {"picture": "seen", "motion": "seen", "sound": "heard", "text": "said"}
 
 
 @dataclass(frozen=True)
-class Voter(Part, kind="voter"):
+class CalibratedClassifier(Serializable, kind="voter"):
     """A classifier on one view, or on several side by side (early fusion), with its calibration."""
 
     views: tuple[str, ...]
@@ -30,10 +31,10 @@ class Voter(Part, kind="voter"):
 
 
 @dataclass(frozen=True)
-class Concept(Part, kind="concept"):
+class Concept(Serializable, kind="concept"):
     retired = ("doubt",)
 
-    voters: Mapping[str, Voter]
+    voters: Mapping[str, CalibratedClassifier]
     threshold: float = 0.5
     fusion: Literal["either", "sum", "confident"] = "either"
     """`either`: a weighted mean per sense, joined by OR. `sum`: one weighted mean. `confident`: the surest voter."""

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError, unknown
 from streamer.files import replacing
 from streamer.model.model import Model
-from streamer.parts import Array, from_json, to_json
+from streamer.serialization import from_json, to_json
+
+ModelChoice = str | Path | Model
 
 FORMAT = 1
 SUFFIX = ".model"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from streamer.errors import UsageError
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from streamer.model.windows import WINDOW
@@ -24,6 +24,6 @@ def keywords_model(keywords: Iterable[str]) -> Model:
     for index, name in enumerate(names):
         # A keyword in any one of a window's seconds is enough.
         weights = np.eye(1, len(names), index, np.float32)[0] * 2 * WINDOW * CERTAIN_LOG_ODDS
-        voter = Voter(("keywords",), "text", Linear(weights, -CERTAIN_LOG_ODDS))
+        voter = CalibratedClassifier(("keywords",), "text", Linear(weights, -CERTAIN_LOG_ODDS))
         concepts[f"{name}_said" if name in RESERVED else name] = Concept({"keywords": voter})
     return Model("keywords", {"keywords": Keywords(keywords=tuple(names))}, concepts)

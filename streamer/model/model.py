@@ -1,16 +1,17 @@
 """A model: the views that it looks through and the concepts that it knows."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from streamer.model.concept import Concept
-from streamer.parts import Part
+from streamer.serialization import Serializable
 from streamer.views.base import View
 
 
 @dataclass(frozen=True)
-class Cascade(Part, kind="cascade"):
+class Cascade(Serializable, kind="cascade"):
     """A strong picture view that runs only where a cheap one says that the picture has changed."""
 
     cheap: str
@@ -19,8 +20,8 @@ class Cascade(Part, kind="cascade"):
     """The cosine distance between cheap descriptors below which the last strong ones still stand."""
 
 
-@dataclass(frozen=True)
-class Model(Part, kind="model"):
+@dataclass(frozen=True, repr=False)
+class Model(Serializable, kind="model"):
     name: str
     views: Mapping[str, View]
     concepts: Mapping[str, Concept]
@@ -29,6 +30,9 @@ class Model(Part, kind="model"):
     """The detector behind each concept's `music_discount`."""
     about: Mapping[str, Any] = field(default_factory=dict)
     """Notes from training, as JSON data. Scoring does not read them."""
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {textwrap.shorten(', '.join(self.concepts), 160, placeholder=' ...')}>"
 
     def __post_init__(self) -> None:
         concepts = [*self.concepts.values(), *([self.music] if self.music else [])]

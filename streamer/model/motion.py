@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from streamer.views.movement import Movement
@@ -15,5 +15,5 @@ STILL_LOG_ODDS = -6.0
 def motion_model() -> Model:
     """A model of one view, `movement`, and one concept, `motion`: something in the picture moves."""
     weights = np.array([-STILL_LOG_ODDS / LEAST_MOVEMENT, 0, 0, 0, 0], np.float32)
-    voter = Voter(("movement",), "motion", Linear(weights, STILL_LOG_ODDS))
+    voter = CalibratedClassifier(("movement",), "motion", Linear(weights, STILL_LOG_ODDS))
     return Model("motion", {"movement": Movement()}, {"motion": Concept({"movement": voter})})

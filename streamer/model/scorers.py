@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from streamer.parts import Array, Part
+from streamer.arrays import Array
+from streamer.serialization import Serializable
 
 
-class Scorer(Part):
+class Scorer(Serializable):
     def margins(self, features: Array) -> Array:
         """One uncalibrated score for each row of `features`; higher means present."""
         raise NotImplementedError

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from streamer.arrays import Array
 from streamer.media.second import Region, Second
 from streamer.model.closeup import closeup_of, subject_of
 from streamer.model.concept import Concept
 from streamer.model.model import Model
-from streamer.model.track import DescribeView, Track
-from streamer.model.windows import WINDOW
-from streamer.parts import Array
+from streamer.model.window_buffer import DescribeView, WindowBuffer
+from streamer.model.windows import WINDOW, stands_from
 from streamer.views.movement import Movement
 
 MOVEMENT = Movement()
@@ -60,12 +60,12 @@ class Scoring:
         describe_gated: DescribeView | None = None,
     ) -> None:
         self._describe, self._moving = describe, moving
-        self._tracks = [(model, Track(model, describe, describe_gated)) for model in models]
+        self._tracks = [(model, WindowBuffer(model, describe, describe_gated)) for model in models]
         self._closeups: dict[str, Callable[[], dict[str, Array]]] = {}
-        self._closeup_tracks: list[Track] = []
+        self._closeup_tracks: list[WindowBuffer] = []
         for model in models if describe_closeup else ():
             if describe_closeup and (narrowed := closeup_of(model, moving)):
-                self._closeup_tracks.append(track := Track(narrowed, describe_closeup))
+                self._closeup_tracks.append(track := WindowBuffer(narrowed, describe_closeup))
                 self._closeups |= {name: partial(track.votes, concept) for name, concept in narrowed.concepts.items()}
         self._recent: deque[tuple[float, float, Array | None]] = deque(maxlen=WINDOW)
         self._count = 0
@@ -83,8 +83,8 @@ class Scoring:
         self._count += 1
         if self._count < WINDOW:
             return None
-        start, end, middle = self._recent[1]
-        return self._window(self._recent[0][0] if self._count == WINDOW else start, end, middle)
+        first = self._count - WINDOW
+        return self._window(self._recent[stands_from(first) - first][0], *self._recent[WINDOW // 2][1:])
 
     def finish(self) -> Window | None:
         """The only window of a run that was too short for `push` to give one."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from streamer.errors import UsageError, unknown
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from streamer.names import slug
@@ -30,7 +30,7 @@ def sounds_model(names: Iterable[str], *, offline: bool = False) -> Model:
         if name not in known:
             raise UsageError(_unknown_sound(name, known))
         own_score = Linear(np.eye(1, CLASSES, known[name], np.float32)[0], 0.0)
-        concepts[name] = Concept({"yamnet": Voter(("yamnet_scores",), "sound", own_score)}, THRESHOLD)
+        concepts[name] = Concept({"yamnet": CalibratedClassifier(("yamnet_scores",), "sound", own_score)}, THRESHOLD)
     if not concepts:
         raise UsageError("name at least one sound, such as smoke_alarm or glass")
     return Model("sounds", {"yamnet_scores": YamnetScores()}, concepts)

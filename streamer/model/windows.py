@@ -5,6 +5,11 @@ from collections.abc import Iterator
 WINDOW = 3
 
 
+def stands_from(first: int) -> int:
+    """The first second that the window which begins at second `first` of a run stands for."""
+    return first + WINDOW // 2 if first else 0
+
+
 def windows(seconds: int) -> Iterator[tuple[range, range]]:
     """For an unbroken run of `seconds`: which of them each window covers, and which it stands for.
 
@@ -12,5 +17,5 @@ def windows(seconds: int) -> Iterator[tuple[range, range]]:
     """
     last = max(seconds - WINDOW, 0)
     for first in range(last + 1 if seconds else 0):
-        stands_for = range(first + 1 if first else 0, seconds if first == last else first + 2)
+        stands_for = range(stands_from(first), seconds if first == last else stands_from(first + 1))
         yield range(first, min(first + WINDOW, seconds)), stands_for

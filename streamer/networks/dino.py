@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from onnx import TensorProto
 
+from streamer.arrays import Array
 from streamer.networks.graph import Graph
-from streamer.parts import Array
 
 WIDTH, HEADS, LAYERS, PATCH, TRAINED_GRID = 384, 6, 12, 14, 37
 NORM_EPSILON = 1e-6

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from streamer.parts import Array
+from streamer.arrays import Array
 
 IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.networks.graph import Graph, fold_norm
-from streamer.parts import Array
 
 # For stages 1 to 5: the number of blocks, the first block's stride, and the activation.
 STAGES = [(2, 2, "Relu"), (3, 2, "Relu"), (4, 2, "HardSwish"), (2, 1, "HardSwish"), (3, 2, "HardSwish")]

@@ -16,15 +16,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError, UsageError
 from streamer.files import cache_folder, replacing
 from streamer.networks.downloads import Download, HubWeights
-from streamer.parts import Array
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession, SessionOptions
-
-    from streamer.views.base import Runtime
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +31,15 @@ CPU = "CPUExecutionProvider"
 ERRORS_ONLY = 3
 
 _opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """How networks are fetched and run."""
+
+    offline: bool = False
+    provider: str | None = None
+    """An ONNX Runtime execution provider; the CPU by default."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError, import_extra
 from streamer.networks.downloads import Download
-from streamer.parts import Array
 
 YAMNET = Download(
     "yamnet.tflite",

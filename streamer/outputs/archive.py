@@ -12,17 +12,19 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from streamer.events.records import Record
+from streamer.config.outputs import OutputSettings
+from streamer.events.records import Error, Kinds, Record, Scores, is_failure, to_dict
 from streamer.files import SAMPLE_BYTES, has_content, head_of, locked, may_replace, open_text, replacing, tail_of
-from streamer.outputs.delivery import Delivery
+from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.ledger import DONE, Ledger, Origin, digest, sample_of
 from streamer.outputs.log import records_in
-from streamer.outputs.scores import SCORES, ScoresCsv
-from streamer.plan import Plan
-from streamer.run import Run
-from streamer.sources import FileInput
+from streamer.outputs.tables import SCORES, ScoresCsv
+from streamer.pipeline import batch
+from streamer.pipeline.job import Job
+from streamer.sources.inputs import FileInput
 
 log = logging.getLogger(__name__)
 
@@ -31,43 +33,37 @@ RELEASE_WITHOUT_ORIGINS = "0.1.0"
 LOCK_WAIT = 60.0
 
 
-def archived(
-    run: Run, folder: Path, form: str, scores: Path | None, delivery: Delivery, stop: threading.Event
-) -> Generator[Record, None, None]:
-    """Give the records of the files that are not done yet, and save each file's once they have been delivered."""
-    from streamer.batch import annotate_files
-
-    archive = Archive(folder, form, run.plan, scores=scores is not None, clips=delivery.clips, force=delivery.force)
-    due = [file for file in run.files if not archive.is_done(file, again=delivery.overlay is not None)]
-    if len(due) < len(run.files):
-        log.info("%d of %d files are done already", len(run.files) - len(due), len(run.files))
-    with contextlib.closing(annotate_files(due, run.plan, cluster=run.cluster, stop=stop, in_order=False)) as done:
-        for file, records in done:
-            yield from records
-            clipped = delivery.wait_for_clips(file.name)
-            if not stop.is_set():
-                archive.save(file, records, clipped=clipped)
-    if scores and not stop.is_set():
-        archive.gather_scores(run.files, scores)
-
-
 class Archive:
     """A file is done if its log is there and was made, whole, from the same file, models, settings and release.
 
     Files of the same name take turns at the stems `NAME`, `NAME.2`..., to which each output adds its ending.
     """
 
-    def __init__(
-        self, folder: Path, form: str, plan: Plan, *, scores: bool, clips: Path | None = None, force: bool = False
-    ) -> None:
-        self._folder, self._format, self._plan, self._force = folder, FORMATS[form], plan, force
-        self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if scores else {})
-        self._recipe = json.dumps([plan.header() | {"run": None}, scores, version("streamer-annotator")])
+    def __init__(self, folder: Path, form: str, job: Job, settings: OutputSettings) -> None:
+        self._folder, self._format, self._job, self._settings = folder, FORMATS[form], job, settings
+        self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if settings.scores else {})
+        self._recipe = _recipe(to_dict(job.pipeline.header), bool(settings.scores), version("streamer-annotator"))
         self._fingerprints: dict[FileInput, str] = {}
         self._origins: dict[FileInput, Origin] = {}
         folder.mkdir(parents=True, exist_ok=True)
-        self._clips = self._place(clips) if clips else None
+        self._clips = self._place(Path(settings.clips)) if settings.clips else None
         self._ledger = Ledger(folder)
+
+    def update(self, wanted: Kinds, dispatcher: Dispatcher, stop: threading.Event) -> Generator[Record, None, None]:
+        """Give the records of the files that are not done yet, and save each file's once they have been delivered."""
+        files, scores = self._job.files, self._settings.scores
+        due = [file for file in files if not self.is_done(file, again=bool(self._settings.overlay))]
+        if len(due) < len(files):
+            log.info("%d of %d files are done already", len(files) - len(due), len(files))
+        wanted += (Scores,) * bool(scores)
+        with contextlib.closing(batch.annotate_files(due, self._job.pipeline, wanted, stop, in_order=False)) as done:
+            for file, records in done:
+                yield from records
+                clipped = bool(self._clips) and dispatcher.has_written(file.name)
+                if not stop.is_set():
+                    self.save(file, records, clipped=clipped)
+        if scores and not stop.is_set():
+            self.gather_scores(files, Path(scores))
 
     def is_done(self, file: FileInput, *, again: bool = False) -> bool:
         # Taken before the file is read, so that one that is still being recorded is read again next time.
@@ -84,7 +80,7 @@ class Archive:
     def save(self, file: FileInput, records: list[Record], *, clipped: bool = False) -> None:
         """Write a file's log, all at once. A log that says more, or is of another recording, is kept."""
         fingerprint, origin = self._fingerprints[file], self._origins[file]
-        unread, complete = records[0]["type"] == "error", bool(records[-1].get("complete"))
+        unread, complete = isinstance(records[0], Error), not is_failure(records[-1])
         with locked(self._folder / DONE, wait=LOCK_WAIT):
             self._ledger.refresh()
             own = self._own_stem(file)
@@ -107,7 +103,7 @@ class Archive:
         """Join the scores of `files`, whenever they were made, in one table."""
         stems = filter(None, (self._own_stem(file) or self._stem_at_its_place(file) for file in files))
         tables = [self._path(stem, SCORES_SUFFIX) for stem in stems if self._is_whole(stem, SCORES_SUFFIX)]
-        ScoresCsv(empty := io.StringIO(), list(self._plan.concepts))
+        ScoresCsv(empty := io.StringIO(), self._job.concepts)
         header = empty.getvalue().encode(errors="backslashreplace")
         # A file that failed keeps its scores, which may be of other concepts.
         tables = [table for table in tables if head_of(table).startswith(header[:SAMPLE_BYTES])]
@@ -119,14 +115,15 @@ class Archive:
             joined.writelines(table.read_bytes()[len(header) :] for table in tables)
 
     def _write(self, stem: str, suffix: str, records: list[Record]) -> int:
-        path, concepts = self._path(stem, suffix), list(self._plan.concepts)
+        path, concepts = self._path(stem, suffix), self._job.concepts
         with (
             replacing(path) as partial,
             open_text(partial) as stream,
             ScoresCsv(stream, concepts) if suffix == SCORES_SUFFIX else self._format.sink(stream) as sink,
         ):
             for record in records:
-                sink.write(record)
+                if type(record) in sink.takes:
+                    sink.write(record)
         return path.stat().st_size
 
     def _move(self, stem: str, to: str) -> None:
@@ -181,8 +178,7 @@ class Archive:
             moved = not os.path.exists(self._folder.resolve() / origin.place)
             return moved and seen.size > 0 and (origin.size, origin.sample) == (seen.size, seen.sample)
         # The log's own header tells what the fingerprint would have been, had it been made from this file.
-        recipe = {key: self._header(stem).get(key) for key in ("schema", "run", "models", "settings")} | {"run": None}
-        recipes = (json.dumps([recipe, scores, RELEASE_WITHOUT_ORIGINS]) for scores in (False, True))
+        recipes = (_recipe(self._header(stem), scores, RELEASE_WITHOUT_ORIGINS) for scores in (False, True))
         return any(fingerprint == self._fingerprint(file, one) for one in recipes)
 
     def _may_write(self, stem: str) -> bool:
@@ -191,7 +187,7 @@ class Archive:
             return bool(self._ledger.fingerprint(self._log(stem))) and b"\n" not in head_of(path)[2:]
 
         outputs = ((self._path(stem, suffix), kind) for suffix, kind in self._kinds.items())
-        return all(may_replace(path, kind, force=self._force) or is_stub(path) for path, kind in outputs)
+        return all(may_replace(path, kind, force=self._settings.force) or is_stub(path) for path, kind in outputs)
 
     def _is_whole(self, stem: str, suffix: str) -> bool:
         path, origin = self._path(stem, suffix), self._ledger.origin(self._log(stem))
@@ -201,10 +197,10 @@ class Archive:
         return self._kinds[suffix].recognises(path) and bool(re.search(rf"{ending}\Z".encode(), tail_of(path, 8192)))
 
     def _fingerprint(self, file: FileInput, recipe: str) -> str:
-        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in self._plan.files_behind(file.path)]
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in self._job.pipeline.files_behind(file.path)]
         return digest(f"{recipe} {file.path} {stamps}")
 
-    def _header(self, stem: str) -> Record:
+    def _header(self, stem: str) -> dict[str, Any]:
         return next(records_in(self._path(stem), "source"), {}) if self._path(stem).is_file() else {}
 
     def _place(self, path: Path) -> str:
@@ -216,6 +212,12 @@ class Archive:
 
     def _path(self, stem: str, suffix: str | None = None) -> Path:
         return self._folder / (stem + (suffix or self._format.suffix))
+
+
+def _recipe(header: dict[str, Any], scores: bool, release: str) -> str:
+    """All but the file that a log depends on. Stored fingerprints hold this, so its form must not change."""
+    described = {key: header.get(key) for key in ("schema", "run", "models", "settings")}
+    return json.dumps([described | {"run": None}, scores, release])
 
 
 def _stems(file: FileInput) -> Iterator[str]:

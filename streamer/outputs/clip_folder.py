@@ -10,7 +10,7 @@ import time
 from collections import deque
 from pathlib import Path
 
-from streamer.events.records import Record
+from streamer.events.records import Event, EventStart
 from streamer.files import OutputKind, may_replace, numbered
 from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
@@ -48,21 +48,21 @@ class ClipFolder:
         self._used = sum(size for _, size in self._saved)
         self._lock = threading.Lock()
 
-    def file_clip(self, event: Record, mark: str, *, force: bool = False) -> Path:
+    def file_clip(self, event: Event, mark: str, *, force: bool = False) -> Path:
         """The same name in every run, and another if that is taken by anything but a clip of the same recording."""
-        source = Path(event["source"])
-        minutes, seconds = divmod(int(event["start"]), 60)
+        source = Path(event.source)
+        minutes, seconds = divmod(int(event.start), 60)
         origin = f"{shortened(slug(source.stem))}-{digest(os.path.realpath(source))}".lstrip("-")
         start = f"{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
         kind = OutputKind("a clip", lambda path: mark_of(path) == mark or resembles_unmarked_clip(path))
-        names = numbered(self.path / f"{origin}_{start}_{safe_name(event['concept'])}.mp4")
+        names = numbered(self.path / f"{origin}_{start}_{safe_name(event.concept)}.mp4")
         return next(path for path in names if may_replace(path, kind, force=force))
 
-    def live_clip(self, event: Record, run: str, part: int) -> Path:
-        began = event.get("start_utc") or time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+    def live_clip(self, event: EventStart, part: int) -> Path:
+        began = event.start_utc or time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         moment = re.sub("[-:]", "", began)[:15] + "Z"
-        number = f"{run}-{event['id']}" + (f"-part{part}" if part > 1 else "")
-        return self.path / f"{safe_name(event['source'])}_{moment}_{safe_name(event['concept'])}_{number}.mp4"
+        number = f"{event.run}-{event.id}" + (f"-part{part}" if part > 1 else "")
+        return self.path / f"{safe_name(event.source)}_{moment}_{safe_name(event.concept)}_{number}.mp4"
 
     def shortage(self) -> str | None:
         """Why no more should be written, if that is so."""

@@ -3,19 +3,21 @@
 import logging
 import math
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from streamer.errors import StreamerError
-from streamer.events.records import Record
-from streamer.media.recent import Recent
+from streamer.errors import StreamerError, UsageError
+from streamer.events.history import FileHistories
+from streamer.events.records import LOGGED, Event, EventStart, Header, Kinds, Record, Status, Summary
+from streamer.files import check_writable
+from streamer.media.ring_buffer import PacketRingBuffer, Packets
 from streamer.media.writing.files import cut_clips
 from streamer.outputs.clip_folder import ClipFolder, live_mark
-from streamer.outputs.events import SourceEvents
+from streamer.outputs.destinations import Destinations
 from streamer.outputs.ledger import sample_of
-from streamer.outputs.progress import second_pass
 from streamer.outputs.sink import Sink
+from streamer.outputs.terminal import second_pass
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,16 @@ MARGIN_SECONDS = 30.0
 SAMPLED_BYTES = 1 << 18
 
 
+def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
+    job, settings, path = destinations.job, destinations.settings, Path(str(destinations.settings.clips))
+    if settings.clips_cap and not job.cameras:
+        raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
+    check_writable(path)
+    folder = ClipFolder(path, settings.clips_cap)
+    yield FileClips(folder, {file.name for file in job.files}, stop, force=settings.force)
+    yield LiveClips(folder, destinations.buffers)
+
+
 class FileClips(Sink):
     """Cuts each file's clips when its summary comes."""
 
@@ -35,22 +47,18 @@ class FileClips(Sink):
         self, folder: ClipFolder, files: Collection[str], stop: threading.Event, *, force: bool = False
     ) -> None:
         self._folder, self._files, self._stop, self._force = folder, files, stop, force
-        self.unfinished: set[str] = set()
-        """The files whose clips were not all saved."""
-        self._sources = SourceEvents()
+        self._histories = FileHistories()
 
     def write(self, record: Record) -> None:
-        source = record["source"]
-        finished = self._sources.take(record) if source in self._files else None
-        if not finished or not finished.events or finished.header.get("still"):
+        source = record.source
+        file = self._histories.add(record) if source in self._files else None
+        if not file or not file.events or file.header.still:
             return
-        self.unfinished.add(source)
         mark = f"clip of {_beginning_of(Path(source))}"
-        paths = [self._folder.file_clip(event, mark, force=self._force) for event in finished.events]
-        spans = [(event["start"], event["end"], path) for event, path in zip(finished.events, paths, strict=True)]
-        limit = finished.header["settings"].get("duration") or math.inf
+        spans = [(one.start, one.end, self._folder.file_clip(one, mark, force=self._force)) for one in file.in_order()]
+        limit = file.header.settings.get("duration") or math.inf
         checked = -1
-        with second_pass(f"the clips of {source}", finished.seconds, self._stop) as progress:
+        with second_pass(f"the clips of {source}", file.reached, self._stop) as progress:
 
             def guarded(time: float) -> None:
                 nonlocal checked
@@ -61,7 +69,6 @@ class FileClips(Sink):
                         raise StreamerError(f"{source}: not all clips were saved: {shortage}")
 
             cut_clips(source, spans, guarded, mark=mark, limit=limit)
-        self.unfinished.remove(source)
 
 
 def _beginning_of(path: Path) -> str:
@@ -70,63 +77,81 @@ def _beginning_of(path: Path) -> str:
 
 @dataclass
 class _Part:
-    event: Record
+    event: EventStart
     number: int
     start: float
     path: Path
 
 
-class LiveClips(Sink):
-    """Saves the events of streams and devices from their recent packets. It never waits for the disk."""
+class Buffering(Sink):
+    """Keeps each live source's latest packets in its buffer."""
 
-    def __init__(self, folder: ClipFolder, files: Collection[str], recent: Callable[[str, float], Recent]) -> None:
-        self._folder, self._files, self._recent = folder, files, recent
-        self._runs: dict[str, str] = {}
-        self._recents: dict[str, Recent] = {}
+    takes: Kinds = (Packets,)
+
+    def __init__(self, buffers: Mapping[str, PacketRingBuffer]) -> None:
+        self._buffers = buffers
+
+    def write(self, record: Record) -> None:
+        if isinstance(record, Packets):
+            self._buffers[record.source].add(record)
+
+    def close(self) -> None:
+        for buffer in self._buffers.values():
+            buffer.close()
+
+
+class LiveClips(Buffering):
+    """Saves the events of streams and devices from their latest packets. It never waits for the disk."""
+
+    takes = (*LOGGED, Packets)
+
+    def __init__(self, folder: ClipFolder, buffers: Mapping[str, PacketRingBuffer]) -> None:
+        super().__init__(buffers)
+        self._folder = folder
         self._parts: dict[tuple[str, int], _Part] = {}
         self._paused = False
         self._unsaved = 0
 
     def write(self, record: Record) -> None:
-        source = record["source"]
-        if source in self._files:
+        super().write(record)
+        if not (buffer := self._buffers.get(record.source)):
             return
-        if record["type"] == "source":
-            self._runs[source], settings = record["run"], record["settings"]
-            self._recents[source] = self._recent(source, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS)
-        elif record["type"] == "summary" and record["events"] and not self._recents[source].tapped:
-            raise StreamerError(f"{source}: clips need a stream or a file's path; save it as a file, and name that")
-        elif record["type"] == "start" and self._recents[source].tapped:
-            self._begin(record, 1, record["start"])
-        elif record["type"] == "end":
-            self._end((source, record["id"]), record["end"])
-        elif record["type"] == "status":
-            self._review(record)
+        match record:
+            case Header(settings=settings):
+                buffer.keep = max(buffer.keep, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS)
+            case Summary(source=source) if record.events and not buffer.has_packets:
+                raise StreamerError(f"{source}: clips need a stream or a file's path; save it as a file, and name that")
+            case EventStart() if buffer.has_packets:
+                self._begin(record, 1, record.start)
+            case Event():
+                self._end((record.source, record.id), record.end)
+            case Status():
+                self._review(record)
 
     def close(self) -> None:
+        super().close()
         if self._unsaved:
             log.warning("%d clips were not saved, or were cut short, for lack of room", self._unsaved)
 
-    def _begin(self, event: Record, number: int, start: float) -> None:
+    def _begin(self, event: EventStart, number: int, start: float) -> None:
         if not self._has_room():
             self._unsaved += 1
             return
-        source = event["source"]
-        path = self._folder.live_clip(event, self._runs[source], number)
-        self._parts[source, event["id"]] = _Part(event, number, start, path)
-        self._recents[source].begin_clip(path, start, live_mark(path))
+        path = self._folder.live_clip(event, number)
+        self._parts[event.source, event.id] = _Part(event, number, start, path)
+        self._buffers[event.source].begin_clip(path, start, live_mark(path))
 
     def _end(self, key: tuple[str, int], end: float) -> None:
         if part := self._parts.pop(key, None):
-            self._recents[key[0]].end_clip(part.path, end, self._folder.add)
+            self._buffers[key[0]].end_clip(part.path, end, self._folder.add)
 
-    def _review(self, status: Record) -> None:
+    def _review(self, status: Status) -> None:
         """Move long events on to their next part, or cut them short if the disk is nearly full."""
-        source, cap = status["source"], self._folder.cap
-        sizes = {key: self._recents[key[0]].clip_size(part.path) for key, part in self._parts.items()}
+        cap = self._folder.cap
+        sizes = {key: self._buffers[key[0]].clip_size(part.path) for key, part in self._parts.items()}
         self._folder.make_room(sum(sizes.values()))
-        for event in status["open"]:
-            key, reached = (source, event["id"]), event["detected"][1]
+        for event in status.open:
+            key, reached = (status.source, event.id), event.detected[1]
             part = self._parts.get(key)
             if part is None or reached <= part.start:
                 continue

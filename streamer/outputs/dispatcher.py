@@ -1,18 +1,14 @@
 """Hands a run's records to all its sinks, so that none can hold up another, or the exit."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time
 from collections import deque
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from streamer.errors import StreamerError
+from streamer.events.records import Header, Kinds, Record, Status, Summary
 from streamer.outputs.sink import Sink
-
-if TYPE_CHECKING:
-    from streamer.events.records import Record
 
 log = logging.getLogger(__name__)
 
@@ -39,27 +35,32 @@ class Dispatcher:
         """Whether something could not be written."""
         return any(worker.failed for worker in self._workers)
 
+    @property
+    def takes(self) -> Kinds:
+        return tuple(kind for worker in self._workers for kind in worker.sink.takes)
+
     def add(self, sink: Sink) -> None:
         self._workers.append(_Worker(sink))
 
     def send(self, record: Record) -> None:
         self._raise_error()
-        self._live |= record["type"] == "source" and record["live"]
-        if record["type"] in ("status", "summary"):
+        self._live |= isinstance(record, Header) and record.live
+        if isinstance(record, Status | Summary):
             for worker in self._workers:
-                record = worker.sink.amend(record)
+                worker.sink.amend(record)
         for worker in self._workers:
-            if worker.sink.takes_scores or record["type"] != "scores":
+            if type(record) in worker.sink.takes:
                 while len(worker.queue) >= CAPACITY and worker.running and not (self._live or self._stop.is_set()):
                     time.sleep(POLL)
                 worker.put(record, drop_oldest=self._live)
 
-    def wait(self) -> None:
-        """Return once the sinks have written all that was sent, but for those that wait for a reader."""
+    def has_written(self, source: str) -> bool:
+        """Whether no sink failed on `source`, once all have caught up but for those that wait for a reader."""
         for worker in self._workers:
             while worker.running and not worker.idle.wait(POLL) and worker.sink.blocked_for() < POLL:
                 pass
         self._raise_error()
+        return not any(source in worker.failed_sources for worker in self._workers)
 
     def __enter__(self) -> Self:
         return self
@@ -96,6 +97,7 @@ class _Worker:
         self.queue: deque[Record] = deque()
         self.idle = threading.Event()
         self.failed = False
+        self.failed_sources: set[str] = set()
         self.error: Exception | None = None
         self._dropped = 0
         self._ending = self._commit = self._abandoned = False
@@ -139,6 +141,7 @@ class _Worker:
                     except StreamerError as error:
                         log.error("%s", error)
                         self.failed = True
+                        self.failed_sources.add(record.source)
                 if self._commit and not self.failed:
                     self.sink.commit()
         except Exception as error:

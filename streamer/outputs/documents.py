@@ -8,9 +8,9 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO, cast
+from typing import Any, TextIO, cast
 
-from streamer.events.records import Record
+from streamer.events.records import LOGGED, Record, Summary, is_failure
 from streamer.files import OutputKind, has_content, locked, may_replace, numbered, open_text, replacing, unused
 from streamer.outputs.sink import Sink
 
@@ -22,14 +22,12 @@ Writer = Callable[[TextIO], Sink]
 class TextFile(Sink):
     """A new file is written as the run goes. An earlier one is replaced when the run has got to its end.
 
-    `supersedes` says whether a run in which a source failed may replace it all the same, given the run's summaries.
+    A run in which a source failed replaces it only if it read all that the `earlier` summaries say was read.
     """
 
-    def __init__(
-        self, path: Path, writer: Writer, kind: OutputKind, supersedes: Callable[[dict[str, Record]], bool]
-    ) -> None:
-        self._path, self._kind, self._supersedes = path, kind, supersedes
-        self._summaries: dict[str, Record] = {}
+    def __init__(self, path: Path, writer: Writer, kind: OutputKind, earlier: list[dict[str, Any]]) -> None:
+        self._path, self._kind, self._earlier = path, kind, earlier
+        self._reach: dict[str, tuple[bool, float]] = {}
         self._failed = self._committed = False
         self._has_earlier = has_content(path)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -41,13 +39,14 @@ class TextFile(Sink):
                 self._stream = open_text(self._partial)
             self._sink = writing.enter_context(writer(writing.enter_context(self._stream)))
             self._replacement, self._writing = replacement.pop_all(), writing.pop_all()
-        self.takes_scores = self._sink.takes_scores
+        self.takes = LOGGED + self._sink.takes
 
     def write(self, record: Record) -> None:
-        if record["type"] == "summary":
-            self._summaries[record["source"]] = record
+        if isinstance(record, Summary):
+            self._reach[record.source] = record.complete, record.seconds
         self._failed |= is_failure(record)
-        self._sink.write(record)
+        if type(record) in self._sink.takes:
+            self._sink.write(record)
 
     def commit(self) -> None:
         self._committed = True
@@ -57,16 +56,20 @@ class TextFile(Sink):
             self._writing.close()
             if not self._has_earlier:
                 return
-            if not (self._committed and self._summaries):
+            if not (self._committed and self._reach):
                 log.warning("%s is left as it was, since this run did not finish", self._path)
                 raise _Kept
-            if self._failed and not self._supersedes(self._summaries):
+            if self._failed and not self._reaches_as_far():
                 names = numbered(self._path.with_name(f"incomplete-{self._path.name}"))
                 beside = next(name for name in names if may_replace(name, self._kind))
                 with replacing(beside) as partial:
                     os.replace(self._partial, partial)
                 log.warning("%s is left as it was, since a source failed; this run is in %s", self._path, beside)
                 raise _Kept
+
+    def _reaches_as_far(self) -> bool:
+        earlier = {one["source"]: (one.get("complete", False), one.get("seconds", 0)) for one in self._earlier}
+        return bool(earlier) and all(self._reach.get(source, (False, 0)) >= reach for source, reach in earlier.items())
 
 
 class _Kept(Exception):
@@ -83,7 +86,7 @@ class LiveTextFile(Sink):
             stack.enter_context(locked(free))
             self._sink = stack.enter_context(writer(stack.enter_context(open_text(free))))
             self._stack = stack.pop_all()
-        self.takes_scores = self._sink.takes_scores
+        self.takes = self._sink.takes
 
     def write(self, record: Record) -> None:
         self._sink.write(record)
@@ -98,7 +101,7 @@ class TextPipe(Sink):
     def __init__(self, path: Path | None, writer: Writer) -> None:
         self._path, self._stream = path, _TimedStream(path)
         self._sink = writer(cast(TextIO, self._stream))
-        self.takes_scores = self._sink.takes_scores
+        self.takes = self._sink.takes
 
     def write(self, record: Record) -> None:
         self._sink.write(record)
@@ -155,7 +158,3 @@ class _TimedStream:
             return sys.stdout
         # Not sys.stdout itself, whose lock Python needs in order to exit.
         return open_text(self._path or sys.stdout.fileno())
-
-
-def is_failure(record: Record) -> bool:
-    return record["type"] == "error" or record.get("complete") is False

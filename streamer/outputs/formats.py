@@ -7,9 +7,8 @@ from typing import TextIO
 
 from streamer.errors import UsageError
 from streamer.files import OutputKind, begins
-from streamer.outputs.array import JsonArray
 from streamer.outputs.label_studio import LabelStudioTasks
-from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonLines
+from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonArray, JsonLines
 from streamer.outputs.sink import Sink
 from streamer.outputs.tables import EVENT_COLUMNS, EventsCsv, FramesCsv
 from streamer.outputs.text import TextLines

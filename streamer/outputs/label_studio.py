@@ -2,12 +2,12 @@
 
 import math
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 from urllib.parse import quote
 
-from streamer.events.records import Record
-from streamer.outputs.array import JsonArray
-from streamer.outputs.events import SourceEvents
+from streamer.events.history import FileHistories
+from streamer.events.records import Event, Header, Record
+from streamer.outputs.log import JsonArray
 
 # Label Studio's frames are ticks of the rate that it is told, whatever the video's own.
 FRAME_RATE = 10
@@ -18,46 +18,46 @@ class LabelStudioTasks(JsonArray):
 
     def __init__(self, stream: TextIO) -> None:
         super().__init__(stream)
-        self._sources = SourceEvents()
+        self._files = FileHistories()
 
     def write(self, record: Record) -> None:
-        if finished := self._sources.take(record):
-            self._append(_task(finished.header, finished.events))
+        if file := self._files.add(record):
+            self._append(_task(file.header, file.in_order()))
 
 
-def _task(header: Record, events: list[Record]) -> Record:
-    path = Path(header["source"]).absolute()
+def _task(header: Header, events: list[Event]) -> dict[str, Any]:
+    path = Path(header.source).absolute()
     served = path.relative_to(Path.cwd() if path.is_relative_to(Path.cwd()) else path.anchor)
-    prediction = {
-        "model_version": "+".join(model["name"] for model in header["models"]),
-        "result": [_region(event, on_waveform=header["sound"]) for event in events],
+    prediction: dict[str, Any] = {
+        "model_version": "+".join(model["name"] for model in header.models),
+        "result": [_region(event, on_waveform=bool(header.sound)) for event in events],
     }
     if events:
-        prediction["score"] = min(event["score"] for event in events)
+        prediction["score"] = min(event.score for event in events)
     data = {
         "video": "/data/local-files/?d=" + quote(served.as_posix(), errors="surrogateescape"),
         "path": str(path),
         "frame_rate": FRAME_RATE,
-        "found": ";".join(sorted({event["concept"] for event in events})),
+        "found": ";".join(sorted({event.concept for event in events})),
     }
     return {"data": data, "predictions": [prediction]}
 
 
-def _region(event: Record, *, on_waveform: bool) -> Record:
+def _region(event: Event, *, on_waveform: bool) -> dict[str, Any]:
     """Spans in seconds need a waveform to lie on, so a silent video's are in frames, counted from 1."""
-    start, end = event["detected"]
+    start, end = event.detected
     if on_waveform:
         kind, control, target = "labels", "label", "audio"
-        span: Record = {"start": start, "end": end, "channel": 0}
+        span: dict[str, Any] = {"start": start, "end": end, "channel": 0}
     else:
         frames = {"start": math.floor(start * FRAME_RATE) + 1, "end": math.ceil(end * FRAME_RATE)}
         kind, control, target = "timelinelabels", "frames", "video"
         span = {"ranges": [frames]}
     return {
-        "id": f"event-{event['id']}",
+        "id": f"event-{event.id}",
         "type": kind,
         "from_name": control,
         "to_name": target,
-        "score": event["score"],
-        "value": {**span, kind: [event["concept"]]},
+        "score": event.score,
+        "value": {**span, kind: [event.concept]},
     }

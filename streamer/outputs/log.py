@@ -1,14 +1,14 @@
-"""The event log as JSON Lines."""
+"""The event log as JSON Lines, or as one JSON array."""
 
 import contextlib
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from streamer.errors import StreamerError
-from streamer.events.records import SCHEMA, Record
+from streamer.events.records import SCHEMA, Record, from_dict, to_dict
 from streamer.files import OutputKind, begins, head_of
 from streamer.outputs.sink import Sink
 
@@ -41,16 +41,35 @@ class JsonLines(Sink):
         self._stream = stream
 
     def write(self, record: Record) -> None:
-        if record["type"] != "scores":
-            self._stream.write(to_line(record))
-            self._stream.flush()
+        self._stream.write(to_json(to_dict(record)) + "\n")
+        self._stream.flush()
 
 
-def to_line(record: Record) -> str:
-    return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
+class JsonArray(Sink):
+    """One JSON document: an array of the records, a line each, written as they come."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._separator = stream, "\n"
+        stream.write("[")
+
+    def write(self, record: Record) -> None:
+        self._append(to_dict(record))
+
+    def close(self) -> None:
+        self._stream.write("\n]\n")
+        self._stream.flush()
+
+    def _append(self, entry: dict[str, Any]) -> None:
+        self._stream.write(self._separator + to_json(entry))
+        self._stream.flush()
+        self._separator = ",\n"
 
 
-def records_in(path: Path, kind: str) -> Iterator[Record]:
+def to_json(fields: dict[str, Any]) -> str:
+    return json.dumps(fields, separators=(",", ":"), allow_nan=False)
+
+
+def records_in(path: Path, kind: str) -> Iterator[dict[str, Any]]:
     """The records of one type in what streamer wrote as `jsonl` or `json`. Any other line is passed over."""
     prefix = f'{{"type":"{kind}","source":"'.encode()
     with path.open("rb") as lines:
@@ -71,6 +90,10 @@ def read_log(path: Path) -> Iterator[Record]:
             if isinstance(record, dict) and "type" in record:
                 if record["type"] == "source" and record.get("schema") != SCHEMA:
                     raise StreamerError(f"{path}: written by a newer release of streamer; upgrade to read it")
-                yield record
+                try:
+                    if typed := from_dict(record):
+                        yield typed
+                except (TypeError, ValueError) as error:
+                    raise StreamerError(f"{path}: a record is damaged: {error}") from None
             elif line.strip() and (line.endswith("\n") or number == 1):
                 raise StreamerError(f"{path}, line {number}: not a record of an event log in JSON Lines")

@@ -5,16 +5,19 @@ import re
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from streamer.config.urls import Url, parse_url
 from streamer.errors import UsageError, import_extra
-from streamer.events.records import Record
-from streamer.outputs.address import Address, parse_address
+from streamer.events.records import Error, Event, EventStart, Header, Record, Status, Summary, to_dict
+from streamer.outputs.destinations import Destinations
 from streamer.outputs.home_assistant import Device
-from streamer.outputs.log import to_line
+from streamer.outputs.log import to_json
 from streamer.outputs.naming import digest
-from streamer.outputs.outbox import LONGEST_RETRY, Outbox, Unreachable
+from streamer.outputs.outbox import LONGEST_RETRY, Message, Outbox, Unreachable
+from streamer.outputs.sink import Sink
 from streamer.outputs.tls import client_context
 
 KEEPALIVE = 20
@@ -24,14 +27,18 @@ HURRIED_FAREWELL = 0.3
 FILES = "files"
 
 
+def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
+    yield Mqtt(str(destinations.settings.mqtt), stop)
+
+
 class Mqtt(Outbox):
     """Records wait out an outage. States do not: replaying old ones would set off automations."""
 
     name = "mqtt"
 
     def __init__(self, url: str, stop: threading.Event) -> None:
-        self._address = address = parse_address(url if "://" in url else f"mqtt://{url}", "mqtt", (1883, 8883))
-        self._prefix = unquote(address.path).strip("/") or "streamer"
+        self._address = address = parse_url(url if "://" in url else f"mqtt://{url}", ("mqtt", "mqtts"))
+        self._prefix = unquote(address.parts.path).strip("/") or "streamer"
         if not re.fullmatch(r"[\w./ -]{1,200}", self._prefix):
             raise UsageError("the topic prefix in an MQTT address may hold only letters, digits and . _ - /")
         self._paho = import_extra("paho.mqtt.client", "mqtt")
@@ -40,15 +47,15 @@ class Mqtt(Outbox):
         super().__init__(f"MQTT broker at {address}", stop)
 
     def write(self, record: Record) -> None:
-        if record["type"] == "source" and record["live"]:
-            self._cameras.add(record["source"])
-        if (name := self._device_name(record)) not in self._links:
+        if isinstance(record, Header) and record.live:
+            self._cameras.add(record.source)
+        if (name := self._device_name(record.source)) not in self._links:
             self._links[name] = _Link(self._paho, self._address, Device(self._prefix, name))
         self._links[name].follow(record)
         super().write(record)
 
-    def deliver(self, record: Record) -> None:
-        self._links[self._device_name(record)].deliver(record)
+    def deliver(self, message: Message) -> None:
+        self._links[self._device_name(message.source)].deliver(message)
 
     def close(self) -> None:
         super().close()
@@ -60,14 +67,14 @@ class Mqtt(Outbox):
                 farewell.wait_for_publish(max(deadline - time.monotonic(), 0.001))
             link.close()
 
-    def _device_name(self, record: Record) -> str:
-        return record["source"] if record["source"] in self._cameras else FILES
+    def _device_name(self, source: str) -> str:
+        return source if source in self._cameras else FILES
 
 
 class _Link:
     """One device's connection. Each has its own, because a connection can leave a last will for only one topic."""
 
-    def __init__(self, paho: Any, address: Address, device: Device) -> None:
+    def __init__(self, paho: Any, address: Url, device: Device) -> None:
         self._device = device
         self._concepts: list[str] = []
         self._open: dict[tuple[str, int], str] = {}
@@ -80,43 +87,41 @@ class _Link:
         # A camera's restarted run replaces its old connection, whose will would otherwise come late and overrule it.
         identity = os.urandom(4).hex() if device.name == FILES else digest(device.topic(""))
         self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2, client_id=f"streamer{identity}")
-        if address.user is not None:
-            client.username_pw_set(address.user, address.password)
+        if address.login:
+            client.username_pw_set(address.login[0], address.login[1] or None)
         if address.secure:
             client.tls_set_context(client_context())
         client.will_set(device.topic("availability"), "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, round(LONGEST_RETRY))
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
         client.on_message, client.on_disconnect = self._on_state, lambda *_: self._connected.clear()
-        client.connect_async(address.host, address.port, KEEPALIVE)
+        client.connect_async(*address.endpoint, KEEPALIVE)
         client.loop_start()
 
     def follow(self, record: Record) -> None:
         """Publish what a record changes, if the broker is there."""
-        kind = record["type"]
         with self._lock:
-            if kind == "source":
-                self._available = not record["live"]
-                if (concepts := list(record["settings"]["thresholds"])) != self._concepts:
-                    self._concepts = concepts
-                    self._introduce()
-            elif kind == "start":
-                self._open[record["source"], record["id"]], self._available = record["concept"], True
-            elif kind == "end":
-                self._open.pop((record["source"], record["id"]), None)
-            elif kind == "status":
-                self._available = record["connected"]
-                if self._connected.is_set():
-                    self._client.publish(self._device.topic("status"), to_line(record).rstrip())
-            elif kind in ("error", "summary") and self._device.name != FILES:
-                self._available = False
-            else:
-                return
+            match record:
+                case Header():
+                    self._available = not record.live
+                    if list(record.thresholds) != self._concepts:
+                        self._concepts = list(record.thresholds)
+                        self._introduce()
+                case EventStart():
+                    self._open[record.source, record.id], self._available = record.concept, True
+                case Event():
+                    self._open.pop((record.source, record.id), None)
+                case Status():
+                    self._available = record.connected
+                    if self._connected.is_set():
+                        self._client.publish(self._device.topic("status"), to_json(to_dict(record)))
+                case Error() | Summary() if self._device.name != FILES:
+                    self._available = False
             self._publish_states()
 
-    def deliver(self, record: Record) -> None:
+    def deliver(self, message: Message) -> None:
         if self._unacknowledged is None and self._connected.wait(ACKNOWLEDGEMENT_TIMEOUT):
-            self._unacknowledged = self._publish_surely("events", to_line(record).rstrip(), retain=False)
+            self._unacknowledged = self._publish_surely("events", message.json, retain=False)
         if self._unacknowledged is not None:
             self._unacknowledged.wait_for_publish(ACKNOWLEDGEMENT_TIMEOUT)
         if self._unacknowledged is None or not self._unacknowledged.is_published():

@@ -4,8 +4,10 @@ import logging
 import threading
 import time
 from collections import deque
+from typing import NamedTuple
 
-from streamer.events.records import Record
+from streamer.events.records import Header, Record, Status, Summary, to_dict
+from streamer.outputs.log import to_json
 from streamer.outputs.sink import Sink
 
 log = logging.getLogger(__name__)
@@ -14,8 +16,11 @@ CAPACITY = 10_000
 FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
 # How long closing waits for the next delivery, and how long in all once the run has been told to stop.
 PATIENCE, HURRIED_PATIENCE = 5.0, 0.5
-# These come all the time, and would push events out of a full queue.
-PERIODIC = frozenset({"scores", "status"})
+
+
+class Message(NamedTuple):
+    source: str
+    json: str
 
 
 class Unreachable(Exception):
@@ -37,9 +42,9 @@ class Outbox(Sink):
 
     def __init__(self, receiver: str, stop: threading.Event) -> None:
         self._receiver, self._stop = receiver, stop
-        self._runs: dict[str, str] = {}
-        self._queue: deque[Record] = deque()
-        self._sending: Record | None = None
+        self._run = ""
+        self._queue: deque[Message] = deque()
+        self._sending: Message | None = None
         self._dropped = 0
         self._down = self._closed = False
         self._complaint: str | None = None
@@ -54,31 +59,28 @@ class Outbox(Sink):
         with self._changed:
             return self._dropped + (self._waiting if self._down else 0)
 
-    def amend(self, record: Record) -> Record:
+    def amend(self, record: Status | Summary) -> None:
         with self._changed:
-            counts = {"undelivered": self.undelivered, "given_up": self._dropped}
-        return record | {field: record.get(field, {}) | {self.name: count} for field, count in counts.items()}
+            record.undelivered = (record.undelivered or {}) | {self.name: self.undelivered}
+            record.given_up = (record.given_up or {}) | {self.name: self._dropped}
 
-    def deliver(self, record: Record) -> None:
-        """Return once the receiver has the record. Raises Unreachable or Refused."""
+    def deliver(self, message: Message) -> None:
+        """Return once the receiver has it. Raises Unreachable or Refused."""
         raise NotImplementedError
 
     def write(self, record: Record) -> None:
-        if record["type"] in PERIODIC:
+        if isinstance(record, Status):  # these come all the time, and would push events out of a full queue
             return
-        if record["type"] == "source":
-            self._runs[record["source"]] = record["run"]
-        if run := self._runs.get(record["source"]):
-            record = record | {"run": run}
-        if record["type"] == "summary":
-            self._runs.pop(record["source"], None)
+        if isinstance(record, Header):
+            self._run = record.run
+        message = Message(record.source, to_json(to_dict(record) | ({"run": self._run} if self._run else {})))
         with self._changed:
             if len(self._queue) == CAPACITY:
                 self._queue.popleft()
                 self._dropped += 1
                 if self._dropped % CAPACITY == 1:
                     log.warning("%s: %d records are waiting; dropping the oldest", self._receiver, CAPACITY)
-            self._queue.append(record)
+            self._queue.append(message)
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -110,18 +112,18 @@ class Outbox(Sink):
                 self._changed.wait_for(lambda: self._queue or self._closed)
                 if self._closed:
                     return
-                record = self._sending = self._queue.popleft()
-            accepted = self._insist(record)
+                message = self._sending = self._queue.popleft()
+            accepted = self._insist(message)
             with self._changed:
                 self._dropped += not accepted and not self._closed
                 self._sending, self._down, self._delivered_at = None, False, time.monotonic()
                 self._changed.notify_all()
 
-    def _insist(self, record: Record) -> bool:
+    def _insist(self, message: Message) -> bool:
         pause = FIRST_RETRY
         while not self._closed:
             try:
-                self.deliver(record)
+                self.deliver(message)
             except Refused as error:
                 self._complain(f"{error}; such records are dropped")
                 break

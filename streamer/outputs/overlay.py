@@ -4,22 +4,22 @@ import functools
 import logging
 import math
 import threading
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import StreamerError, UsageError
-from streamer.events.records import Record
-from streamer.files import OutputKind
+from streamer.events.history import FileHistories, Playhead
+from streamer.events.records import LOGGED, Event, Record, Scores
+from streamer.files import OutputKind, check_output, check_writable
 from streamer.media.writing.files import write_copy
 from streamer.media.writing.marks import mark_of
-from streamer.outputs.events import Playhead, SourceEvents
-from streamer.outputs.progress import second_pass
+from streamer.outputs.destinations import Destinations
 from streamer.outputs.sink import Sink
-from streamer.parts import Array
+from streamer.outputs.terminal import second_pass
 
 log = logging.getLogger(__name__)
 
@@ -36,29 +36,37 @@ COLOURS = [
 ]
 
 
+def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
+    job, settings, path = destinations.job, destinations.settings, Path(str(destinations.settings.overlay))
+    if job.cameras or len(job.files) != 1:
+        raise UsageError("--overlay takes one file; for streams and devices, use --clips")
+    check_output(path, OVERLAY, force=settings.force, inputs=[job.files[0].name])
+    check_writable(path.parent)
+    yield Overlay(path, Path(settings.font) if settings.font else None, stop)
+
+
 class Overlay(Sink):
     """Writes one file's copy when its summary comes. It takes regions from the `scores` records."""
 
-    takes_scores = True
+    takes = (*LOGGED, Scores)
 
     def __init__(self, path: Path, font: Path | None, stop: threading.Event) -> None:
         if font and not _is_font(font):
             raise UsageError(f"--font {font}: not a TrueType or OpenType font")
         self._font = cv2.FontFace(str(font or "sans"))
         self._path, self._stop = path, stop
-        self._sources = SourceEvents()
-        self._regions: defaultdict[int, dict[str, list[float]]] = defaultdict(dict)
+        self._files = FileHistories()
+        self._regions: dict[int, dict[str, list[float]]] = {}
 
     def write(self, record: Record) -> None:
-        if record["type"] == "scores" and "regions" in record:
-            for second in range(math.floor(record["start"]), math.ceil(record["end"])):
-                self._regions[second] = record["regions"]
-        if not (finished := self._sources.take(record)):
+        if isinstance(record, Scores) and record.regions:
+            self._regions |= dict.fromkeys(range(math.floor(record.start), math.ceil(record.end)), record.regions)
+        if not (file := self._files.add(record)):
             return
-        if not finished.header["picture"]:
-            raise StreamerError(f"{self._path}: not written, as {record['source']} has no picture; try --format vtt")
-        playhead = Playhead(finished.events)
-        concepts = dict.fromkeys(event["concept"] for event in finished.events)
+        if not file.header.picture:
+            raise StreamerError(f"{self._path}: not written, as {file.name} has no picture; try --format vtt")
+        playhead = Playhead(file)
+        concepts = dict.fromkeys(event.concept for event in file.in_order())
         colours = {concept: COLOURS[index % len(COLOURS)] for index, concept in enumerate(concepts)}
         if lacking := [concept for concept in concepts if not _can_draw(concept, self._font)]:
             log.warning("the font lacks letters of %s; give --font a TrueType file that has them", ", ".join(lacking))
@@ -66,14 +74,14 @@ class Overlay(Sink):
         def paint(planes: list[Array], time: float) -> None:
             draw(planes, playhead.at(time), self._regions.get(math.floor(time), {}), colours, self._font)
 
-        with second_pass(str(self._path), finished.seconds, self._stop) as progress:
-            write_copy(record["source"], self._path, paint, progress, until=finished.seconds, mark=MARK)
+        with second_pass(str(self._path), file.reached, self._stop) as progress:
+            write_copy(file.name, self._path, paint, progress, until=file.reached, mark=MARK)
         log.info("wrote %s", self._path)
 
 
 def draw(
     planes: list[Array],
-    events: Sequence[Record],
+    events: Sequence[Event],
     regions: dict[str, list[float]],
     colours: dict[str, Colour],
     font: cv2.FontFace,
@@ -83,17 +91,17 @@ def draw(
     row = max(min(height, width) // 32, 7) * 2
     line = max(row // 20, 1) * 2
     for event in events:
-        if region := regions.get(event["concept"]):
+        if region := regions.get(event.concept):
             left, top, right, bottom = (
                 round(edge * side / 2) * 2 for edge, side in zip(region, (width, height) * 2, strict=True)
             )
             across = [(left, y, right, y + line) for y in (top, bottom - line)]
             for box in [*across, *((x, top, x + line, bottom) for x in (left, right - line))]:
-                _fill(planes, box, colours[event["concept"]])
+                _fill(planes, box, colours[event.concept])
     for index, event in enumerate(events):
-        text = _lettering(f"{event['concept'].replace('_', ' ')}  {event['score']:.2f}", row, font)
+        text = _lettering(f"{event.concept.replace('_', ' ')}  {event.score:.2f}", row, font)
         left, top = 2 * line, 2 * line + index * (row + line)
-        _fill(planes, (left, top, left + text.shape[1], top + row), colours[event["concept"]])
+        _fill(planes, (left, top, left + text.shape[1], top + row), colours[event.concept])
         label = planes[0][top : top + row, left : left + text.shape[1]]
         label[:] = INK + (label - INK) * text[: label.shape[0], : label.shape[1]]
 

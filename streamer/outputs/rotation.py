@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from streamer.errors import UsageError
-from streamer.events.records import Record
+from streamer.events.records import Header, Record, Summary, to_dict
 from streamer.files import check_output, copy_permissions, has_content, is_device, locked, unused
-from streamer.outputs.log import ANY_LOG, to_line
+from streamer.outputs.log import ANY_LOG, to_json
 from streamer.outputs.sink import Sink
-from streamer.outputs.sizes import parse_size
 
 LONGEST_LINE = 1 << 20
 
@@ -19,17 +18,14 @@ LONGEST_LINE = 1 << 20
 class LiveLog(Sink):
     """Adds JSON Lines to `path`, after those of earlier runs.
 
-    With `rotate` at "day" or a size such as "100MB", a full file is renamed after the time of its last record, and a
+    With `rotate` at "day" or a size in bytes, a full file is renamed after the time of its last record, and a
     new one begins with the `source` records.
     """
 
-    def __init__(self, path: Path, rotate: str | None = None, *, force: bool = False) -> None:
+    def __init__(self, path: Path, rotate: int | str | None = None, *, force: bool = False) -> None:
         self._path = Path(os.path.realpath(path))  # rotation renames the file, not a link to it
-        self._daily = rotate is not None and rotate.strip().lower() in ("day", "daily")
-        self._limit = None if rotate is None or self._daily else parse_size(rotate)
-        if self._limit == 0:
-            raise UsageError(f"--rotate takes day, or a size such as 100MB, not {rotate!r}")
-        self._headers: dict[str, Record] = {}
+        self._daily, self._limit = rotate == "day", rotate if isinstance(rotate, int) else None
+        self._headers: dict[str, bytes] = {}
         if rotate and is_device(path):
             raise UsageError(f"--rotate needs an ordinary file, which {path} is not")
         with contextlib.ExitStack() as lock:
@@ -41,16 +37,14 @@ class LiveLog(Sink):
             self._lock = lock.pop_all()
 
     def write(self, record: Record) -> None:
-        if record["type"] == "scores":
-            return
-        line = to_line(record).encode()
+        line = f"{to_json(to_dict(record))}\n".encode()
         if self._is_full(len(line)):
             self._rotate()
         self._append(line)
-        if record["type"] == "source":
-            self._headers[record["source"]] = record
-        elif record["type"] == "summary":
-            self._headers.pop(record["source"], None)
+        if isinstance(record, Header):
+            self._headers[record.source] = line
+        elif isinstance(record, Summary):
+            self._headers.pop(record.source, None)
 
     def close(self) -> None:
         with self._lock:
@@ -85,7 +79,7 @@ class LiveLog(Sink):
             copy_permissions(full, self._path)
         self._file = self._open()
         if not self._size:
-            self._append("".join(map(to_line, self._headers.values())).encode())
+            self._append(b"".join(self._headers.values()))
 
 
 def _mend(path: Path) -> None:

@@ -1,26 +1,22 @@
 """What every output is."""
 
-from __future__ import annotations
-
 import logging
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-if TYPE_CHECKING:  # commands import this before they know that they will run
-    from streamer.events.records import Record
+from streamer.events.records import LOGGED, Kinds, Record, Status, Summary
 
 
 class Sink:
-    """Takes records one at a time, from one thread at a time, and ignores the types that it has no use for."""
+    """Is given records one at a time, from one thread at a time. Sinks are the only way out of the pipeline."""
 
-    takes_scores = False
-    """Whether it wants the `scores` records, which far outnumber the rest."""
+    takes: Kinds = LOGGED
+    """The kinds of record that it is given. Those that are not logged are made only if a sink takes them."""
 
     def write(self, record: Record) -> None:
         raise NotImplementedError
 
-    def amend(self, record: Record) -> Record:
-        """Add its own figures to a `status` or `summary` record, before any sink gets it. Called on another thread."""
-        return record
+    def amend(self, record: Status | Summary) -> None:
+        """Add its own figures, before any sink gets the record. Called on another thread."""
 
     def blocked_for(self) -> float:
         """For how many seconds it has been waiting for another program to read. Called on another thread."""

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from typing import TextIO
 
-from streamer.events.records import Record
+from streamer.events.records import Event, EventStart, GapRecord, Header, Record, Summary, Utterance
 from streamer.outputs.sink import Sink
 
 
@@ -18,11 +18,11 @@ class TextLines(Sink):
     def write(self, record: Record) -> None:
         from tqdm import tqdm  # slow to import, and most runs write JSON
 
-        source = record["source"]
-        if record["type"] == "source" and record["live"]:
+        source = record.source
+        if isinstance(record, Header) and record.live:
             self._live.add(source)
         if line := _line(record, source in self._live):
-            prefix = f"{source}: " if source in self._live else "" if record["type"] == "source" else "  "
+            prefix = f"{source}: " if source in self._live else "" if isinstance(record, Header) else "  "
             # A file's name or a subtitle may hold codes that a terminal would obey.
             shown = "".join(c if c.isprintable() else "?" for c in prefix + line)
             # Clearing the progress bar takes a lock that every message needs, so it is not held for a pipe.
@@ -39,20 +39,23 @@ def clock(seconds: float) -> str:
 
 
 def _line(record: Record, live: bool) -> str | None:
-    span = f"{clock(record['start']):>7} - {clock(record['end']):>7}" if {"start", "end"} <= record.keys() else ""
-    match record["type"]:
-        case "source":
-            return "watching" if live else record["source"]
-        case "start" if live:
-            return f"{clock(record['start']):>7} - {'...':>7}  {record['concept']:<17} {record['score']:.2f}"
-        case "end":
-            views = ", ".join(f"{medium} {score:.2f}" for medium, score in record["views"].items())
-            return f"{span}  {record['concept']:<17} {record['score']:.2f}  ({views})"
-        case "speech":
-            return f'{span}  "{record["text"]}"'
-        case "gap":
-            return f"{span}  gap: {record['reason']}"
-        case "summary":
-            count = {0: "no events", 1: "1 event"}.get(record["events"], f"{record['events']} events")
-            return f"{count} in {clock(record['analysed'])}" + ("" if record["complete"] else " (incomplete)")
+    match record:
+        case Header():
+            return "watching" if live else record.source
+        case EventStart() if live:
+            return f"{clock(record.start):>7} - {'...':>7}  {record.concept:<17} {record.score:.2f}"
+        case Event():
+            views = ", ".join(f"{medium} {score:.2f}" for medium, score in record.views.items())
+            return f"{_span(record)}  {record.concept:<17} {record.score:.2f}  ({views})"
+        case Utterance():
+            return f'{_span(record)}  "{record.text}"'
+        case GapRecord():
+            return f"{_span(record)}  gap: {record.reason}"
+        case Summary():
+            count = {0: "no events", 1: "1 event"}.get(record.events, f"{record.events} events")
+            return f"{count} in {clock(record.analysed)}" + ("" if record.complete else " (incomplete)")
     return None
+
+
+def _span(record: Event | Utterance | GapRecord) -> str:
+    return f"{clock(record.start):>7} - {clock(record.end):>7}"

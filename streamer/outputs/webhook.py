@@ -5,16 +5,21 @@ import contextlib
 import http.client
 import string
 import threading
+from collections.abc import Iterator
 from urllib.parse import quote
 
-from streamer.events.records import Record
-from streamer.outputs.address import parse_address
-from streamer.outputs.log import to_line
-from streamer.outputs.outbox import Outbox, Refused, Unreachable
+from streamer.config.urls import parse_url
+from streamer.outputs.destinations import Destinations
+from streamer.outputs.outbox import Message, Outbox, Refused, Unreachable
+from streamer.outputs.sink import Sink
 from streamer.outputs.tls import client_context
 
 TIMEOUT = 10.0
 TRY_AGAIN = frozenset({408, 425, 429})
+
+
+def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
+    yield Webhook(str(destinations.settings.webhook), stop)
 
 
 class Webhook(Outbox):
@@ -23,20 +28,19 @@ class Webhook(Outbox):
     name = "webhook"
 
     def __init__(self, url: str, stop: threading.Event) -> None:
-        self._address = address = parse_address(url, "http", (80, 443))
-        self._tls = client_context() if address.secure else None
-        target = (address.path or "/") + (f"?{address.query}" if address.query else "")
-        self._target = quote(target, safe=string.punctuation)
+        self._url = parse_url(url, ("http", "https"))
+        self._tls = client_context() if self._url.secure else None
+        parts = self._url.parts
+        self._target = quote((parts.path or "/") + (f"?{parts.query}" if parts.query else ""), string.punctuation)
         self._headers = {"Content-Type": "application/json", "User-Agent": "streamer"}
-        if address.user is not None:
-            credentials = base64.b64encode(f"{address.user}:{address.password or ''}".encode()).decode()
-            self._headers["Authorization"] = f"Basic {credentials}"
-        super().__init__(f"webhook at {address}", stop)
+        if login := self._url.login:
+            self._headers["Authorization"] = f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"
+        super().__init__(f"webhook at {self._url}", stop)
 
-    def deliver(self, record: Record) -> None:
+    def deliver(self, message: Message) -> None:
         try:
             with contextlib.closing(self._connection()) as connection:
-                connection.request("POST", self._target, to_line(record).encode(), self._headers)
+                connection.request("POST", self._target, f"{message.json}\n".encode(), self._headers)
                 status = connection.getresponse().status
         except OSError as error:
             raise Unreachable(error.strerror or "no answer") from None
@@ -48,7 +52,7 @@ class Webhook(Outbox):
             raise Refused(f"it answered {status}" + (", a redirect: give the final address" if status < 400 else ""))
 
     def _connection(self) -> http.client.HTTPConnection:
-        host, port = self._address.host, self._address.port
+        host, port = self._url.endpoint
         if self._tls:
             return http.client.HTTPSConnection(host, port, timeout=TIMEOUT, context=self._tls)
         return http.client.HTTPConnection(host, port, timeout=TIMEOUT)

@@ -5,7 +5,7 @@ import html
 import math
 from typing import TextIO
 
-from streamer.events.records import Record
+from streamer.events.records import Event, EventStart, Header, Record, Utterance
 from streamer.outputs.sink import Sink
 from streamer.speech.subtitles import OWN_WEBVTT_HEADER
 
@@ -24,15 +24,15 @@ class WebVtt(Sink):
         stream.write(f"{OWN_WEBVTT_HEADER}\n\n")
 
     def write(self, record: Record) -> None:
-        if record["type"] == "source" and record["settings"].get("speech"):
-            self._lag = record["settings"]["pad"] + LONGEST_SENTENCE
-        elif record["type"] == "start":
-            self._open[record["id"]] = record["start"]
-        elif record["type"] in ("end", "speech"):
-            self._open.pop(record.get("id", 0), None)
-            text = record["concept"] if record["type"] == "end" else f'"{record["text"]}"'
-            heapq.heappush(self._held, (record["start"], record["end"], text))
-            self._release(min([record["end"] - self._lag, *self._open.values()]))
+        if isinstance(record, Header) and record.settings.get("speech"):
+            self._lag = record.settings["pad"] + LONGEST_SENTENCE
+        elif isinstance(record, EventStart):
+            self._open[record.id] = record.start
+        elif isinstance(record, Event | Utterance):
+            self._open.pop(getattr(record, "id", 0), None)
+            text = record.concept if isinstance(record, Event) else f'"{record.text}"'
+            heapq.heappush(self._held, (record.start, record.end, text))
+            self._release(min([record.end - self._lag, *self._open.values()]))
 
     def close(self) -> None:
         self._release(math.inf)

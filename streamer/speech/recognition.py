@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import SourceError, UsageError
+from streamer.events.records import Record, Utterance, Word
 from streamer.media.second import SAMPLE_RATE, Phrase, Second
-from streamer.media.source import Item, ahead
-from streamer.parts import Array
+from streamer.media.threads import prefetch
+from streamer.sources.base import Item
 from streamer.speech.models import open_model
 from streamer.speech.voice import has_voice, quietest
 
@@ -42,7 +44,7 @@ class Speech:
         transcriber = _Transcriber(
             _Recogniser(self._model, self._keywords), LONGEST_LIVE_WAIT if live else LONGEST_WAIT
         )
-        return ahead(transcriber.run(items if live else ahead(items, 2)), 1)
+        return prefetch(transcriber.run(items if live else prefetch(items, 2)), 1)
 
     def _spelling(self, word: str) -> str:
         word = unicodedata.normalize("NFC", word)
@@ -126,7 +128,7 @@ class _Transcriber:
                 if isinstance(item, Second):
                     yield from self._take(item)
                     continue
-                if not isinstance(item, dict):
+                if not isinstance(item, Record):
                     yield from self._release()
                 yield item
         except SourceError:
@@ -161,13 +163,8 @@ class _Transcriber:
     def _release(self) -> Iterator[Item]:
         if self._waiting and (words := self._recogniser.finish()):
             self._words += words
-            yield {
-                "type": "speech",
-                "start": words[0].start,
-                "end": words[-1].end,
-                "text": _text(words),
-                "words": [{"word": word.text, "start": word.start, "end": word.end} for word in words],
-            }
+            said = [Word(word.text, word.start, word.end) for word in words]
+            yield Utterance(start=words[0].start, end=words[-1].end, text=_text(words), words=said)
         yield from map(self._worded, self._waiting)
         self._waiting, self._before = [], self._before[:0]
 

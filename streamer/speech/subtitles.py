@@ -11,7 +11,7 @@ from pathlib import Path
 
 from streamer.errors import SourceError
 from streamer.media.second import Phrase, Second
-from streamer.media.source import Item
+from streamer.sources.base import Item
 
 MAX_BYTES = 16 << 20
 OWN_WEBVTT_HEADER = "WEBVTT - made by streamer"

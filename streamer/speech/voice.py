@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 
 FRAME, HOP, TRANSFORM = 640, 320, 1024
 PERIODS = slice(SAMPLE_RATE // 450, SAMPLE_RATE // 70)  # in samples, from a child's pitch to a man's

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.kernels import kernel
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH
-from streamer.parts import Array
 
 # Patch (row, column) is centred on pixel (STRIDE * (row + 1.5), STRIDE * (column + 1.5)) of the frame.
 STRIDE = 4

@@ -6,9 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
-from streamer.parts import Array, Part
-from streamer.views.base import Describe, Runtime, View
+from streamer.networks.network import Runtime
+from streamer.serialization import Serializable
+from streamer.views.base import Describe, View
 from streamer.views.mel import CAMERA_BAND, MelStream
 
 FRAMES = 64  # a second
@@ -17,7 +19,7 @@ MOST_BANDS = 256
 
 
 @dataclass(frozen=True)
-class Layer(Part, kind="convolution.layer"):
+class Layer(Serializable, kind="convolution.layer"):
     """A convolution without padding over (batch, time, frequency, channels), and a rectifier."""
 
     weights: Array

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError
-from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Needs, Second
-from streamer.parts import Array
-from streamer.views.base import Describe, Medium, Runtime, View
+from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, DecodeRequirements, Second
+from streamer.networks.network import Runtime
+from streamer.views.base import Describe, Medium, View
 from streamer.views.spacetime import DESCRIPTOR_SHAPE, Scale
 
 RIGHT, LEFT = 0, 2
@@ -41,8 +42,8 @@ class Corners(View, kind="corners"):
                 "interest points need a rate of 1 to 60, and 1 to 16 scales of at most 16 pixels and frames"
             )
 
-    def needs(self) -> Needs:
-        return Needs(frame_rates=frozenset({self.rate}))
+    def needs(self) -> DecodeRequirements:
+        return DecodeRequirements(frame_rates=frozenset({self.rate}))
 
     def start(self, runtime: Runtime) -> Describe:
         return Detector(self).describe

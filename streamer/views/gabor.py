@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import Second
-from streamer.parts import Array
 from streamer.views.base import Medium, View
 
 ROWS, COLUMNS, CELL = 4, 6, 32

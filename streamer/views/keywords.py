@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import Phrase, Second
-from streamer.parts import Array
-from streamer.views.base import Describe, Runtime, View
+from streamer.networks.network import Runtime
+from streamer.views.base import Describe, View
 from streamer.views.text import UNSPACED, stem, words_of
 
 

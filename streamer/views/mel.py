@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
-from streamer.parts import Array
 
 # What is left of sound that was sampled at 8 kHz, as most cameras' is.
 CAMERA_BAND = 3800

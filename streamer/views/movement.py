@@ -11,9 +11,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Region, Second
-from streamer.parts import Array
-from streamer.views.base import Describe, Medium, Runtime, View
+from streamer.networks.network import Runtime
+from streamer.views.base import Describe, Medium, View
 from streamer.views.change import COLUMNS, PATCHES, ROWS, STRIDE, Shrunk, compare, shrink
 
 RATE = 10

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.picture import WHOLE, Picture
 from streamer.media.second import Region, Second
-from streamer.networks.network import DINO, MOBILENET, Network
-from streamer.parts import Array
-from streamer.views.base import Describe, Medium, Runtime, View
+from streamer.networks.network import DINO, MOBILENET, Network, Runtime
+from streamer.views.base import Describe, Medium, View
 
 MAX_SIDE = 1024
 MAX_ASPECT = 2.4

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import Second
-from streamer.parts import Array
 from streamer.views.base import Medium, View
 
 BANDS = 3

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
-from streamer.networks.network import MOBILENET
-from streamer.parts import Array
-from streamer.views.base import Describe, Runtime, View
+from streamer.networks.network import MOBILENET, Runtime
+from streamer.views.base import Describe, View
 from streamer.views.mel import CAMERA_BAND, MelStream
 
 MFCC_BANDS, COEFFICIENTS, DELTA_FRAMES = 40, 13, 9

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamer.parts import Array
+from streamer.arrays import Array
 from streamer.views import spacetime_kernels as kernels
 from streamer.views.spacetime_kernels import GRID_STEP
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.kernels import kernel
-from streamer.parts import Array
 
 # The response is smooth enough to be kept at every second pixel. Those are the grid that points lie on.
 GRID_STEP = 2

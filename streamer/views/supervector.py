@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError
-from streamer.parts import Array
 from streamer.views.base import Encoder
 
 # As a share of the whole mixture's variance. A component that was fitted to silence would otherwise have none.

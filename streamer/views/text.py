@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError
 from streamer.media.second import Second
 from streamer.names import slug
-from streamer.parts import Array
 from streamer.views.base import Encoder, View
 
 STOP_WORDS = frozenset(

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.errors import ModelError
 from streamer.kernels import kernel
-from streamer.parts import Array
 from streamer.views.base import Encoder
 
 

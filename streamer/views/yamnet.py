@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
+from streamer.networks.network import Runtime
 from streamer.networks.yamnet import PATCH, open_yamnet
-from streamer.parts import Array
-from streamer.views.base import Describe, Encoder, Runtime, View
+from streamer.views.base import Describe, Encoder, View
 from streamer.views.mel import LEVEL_SECONDS
 
 HOP = SAMPLE_RATE // 2

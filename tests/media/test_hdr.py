@@ -4,9 +4,9 @@ import av
 import numpy as np
 import pytest
 
-from streamer.media.files import FileSource
-from streamer.media.second import Needs
+from streamer.media.second import DecodeRequirements
 from streamer.media.stills import stills_of
+from streamer.sources.files import FileSource
 from tests.support import cli, ffmpeg, photo
 
 X264 = "-c:v libx264 -preset ultrafast -crf 12 -g 5"
@@ -32,7 +32,7 @@ def hdr(request, sdr):
 
 
 def seconds(path):
-    return list(FileSource(path).read(Needs(picture=True, frame_rates=frozenset({10}))))
+    return list(FileSource(path).read(DecodeRequirements(picture=True, frame_rates=frozenset({10}))))
 
 
 def assert_alike(found, expected):

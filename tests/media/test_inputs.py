@@ -4,9 +4,9 @@ import pytest
 
 import streamer
 from streamer.media import container
-from streamer.media.files import FileSource
-from streamer.media.second import Needs
-from streamer.sources import find_files
+from streamer.media.second import DecodeRequirements
+from streamer.sources.files import FileSource
+from streamer.sources.inputs import find_files
 from tests.support import ffmpeg
 
 NAMES = "a.mp4 a.lrv b.trp c.dat d.dat README a.srt a.mp4.jsonl .hidden.dat"
@@ -43,11 +43,11 @@ def unsuitable_hardware(monkeypatch):
 def test_sound_and_stills_need_no_hardware(made, unsuitable_hardware, tmp_path):
     source, name = made.split()
     path = ffmpeg(f"-f lavfi -i {source}", tmp_path / name)
-    (second,) = FileSource(path, hwaccel="drm").read(Needs(sound=True, picture=True))
+    (second,) = FileSource(path, hwaccel="drm").read(DecodeRequirements(sound=True, picture=True))
     assert second.audible or second.picture
 
 
 def test_video_that_the_hardware_cannot_decode_is_refused(unsuitable_hardware, tmp_path):
     path = ffmpeg("-f lavfi -i testsrc=d=1:r=5 -c:v ffv1", tmp_path / "x.mkv")
     with pytest.raises(streamer.SourceError, match="--hwaccel drm cannot decode its video"):
-        list(FileSource(path, hwaccel="drm").read(Needs(picture=True)))
+        list(FileSource(path, hwaccel="drm").read(DecodeRequirements(picture=True)))

@@ -6,9 +6,9 @@ import av
 import numpy as np
 import pytest
 
-from streamer.media.files import FileSource
 from streamer.media.picture import Picture
-from streamer.media.second import Needs
+from streamer.media.second import DecodeRequirements
+from streamer.sources.files import FileSource
 from tests.support import ffmpeg
 
 SCENE = "-f lavfi -i testsrc2=s=160x120:r=30:d=6"
@@ -21,7 +21,7 @@ def assert_plainly_decoded(path):
     times = np.array([time for time, _ in frames]) - frames[0][0]
     source = FileSource(path, skim=True)
     found = np.concatenate(
-        [second.frames[10] for second in source.read(Needs(frame_rates=frozenset({10}))) if second.frames]
+        [second.frames[10] for second in source.read(DecodeRequirements(frame_rates=frozenset({10}))) if second.frames]
     )
     on_show = np.searchsorted(times, np.arange(int(times[-1] * 10)) / 10 + 0.002) - 1
     assert [tenth for tenth, index in enumerate(on_show) if not np.array_equal(found[tenth], frames[index][1])] == []

@@ -4,13 +4,13 @@ import av
 import numpy as np
 import pytest
 
-from streamer.media.files import FileSource
 from streamer.media.replay import frame_times
-from streamer.media.second import Gap, Needs, Second
+from streamer.media.second import DecodeRequirements, Gap, Second
 from streamer.media.stills import stills_of
+from streamer.sources.files import FileSource
 from tests.support import ffmpeg
 
-EVERYTHING = Needs(sound=True, picture=True, frame_rates=frozenset({10}))
+EVERYTHING = DecodeRequirements(sound=True, picture=True, frame_rates=frozenset({10}))
 # The brightness of each frame tells its number.
 NUMBERED = "color=s=64x48:r=10:d={seconds},format=yuv420p,geq=lum=16+N:cb=128:cr=128"
 X264 = "-fps_mode vfr -c:v libx264 -crf 5 -g 16 -x264-params b-adapt=0:scenecut=0"
@@ -77,7 +77,7 @@ def test_slides_stay_on_show(suffix, length, tmp_path):
     assert [numbers[second] for second in range(5 * length)] == pytest.approx(np.arange(5).repeat(length), abs=1)
 
 
-@pytest.mark.parametrize("needs", [EVERYTHING, Needs(picture=True)])
+@pytest.mark.parametrize("needs", [EVERYTHING, DecodeRequirements(picture=True)])
 @pytest.mark.parametrize("sound", ["", "-f lavfi -i sine=d=62:r=8000"])
 def test_a_screen_recording_keeps_its_pictures(sound, needs, tmp_path):
     """Bursts of three frames, 30 s apart. Where sound goes on, so does the recording."""

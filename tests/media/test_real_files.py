@@ -9,8 +9,8 @@ import pytest
 from PIL import Image, ImageOps
 
 import streamer
-from streamer.media.files import FileSource
-from streamer.media.second import SAMPLE_RATE, Needs, Second
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Second
+from streamer.sources.files import FileSource
 from tests.support import concepts_in, ffmpeg, of_type, photo, real_data, rotated, spans_in
 
 X264 = "-c:v libx264 -preset ultrafast"
@@ -61,7 +61,7 @@ def annotate(path, **settings):
 
 def beep_span(path):
     """When the sound is loud, to a hundredth of a second."""
-    seconds = [second for second in FileSource(path).read(Needs(sound=True)) if isinstance(second, Second)]
+    seconds = [second for second in FileSource(path).read(DecodeRequirements(sound=True)) if isinstance(second, Second)]
     heard = [second for second in seconds if second.sound is not None]
     if not heard:
         return None
@@ -106,7 +106,7 @@ def test_fast_gives_the_clean_concepts(name, base_clip, clean, tmp_path):
 
 def test_grey_video_keeps_its_brightness_and_has_no_colour(base_clip, clean, tmp_path):
     path = ffmpeg(f"-i {base_clip} -pix_fmt gray -c:v ffv1 -r 2 -an", tmp_path / "grey.mkv")
-    grey, colour = (next(FileSource(file).read(Needs(picture=True))).picture for file in (path, base_clip))
+    grey, colour = (next(FileSource(file).read(DecodeRequirements(picture=True))).picture for file in (path, base_clip))
     assert np.abs(grey.rgb(96, 64) - colour.grey(96, 64)[..., None].astype(int)).max() <= 3
     assert_same_events(annotate(path), clean)
 
@@ -169,7 +169,9 @@ def test_phone_video_is_analysed_upright(degrees, undo, base_clip, tmp_path):
     sideways = ffmpeg(f"-i {base_clip} -t 1 -vf {undo} {X264}", tmp_path / "sideways.mp4")
     sideways = rotated(sideways, degrees, tmp_path / "tagged.mp4")
     as_ffmpeg_shows_it = ffmpeg(f"-i {sideways} -frames:v 1", tmp_path / "upright.png")
-    turned, upright = (next(FileSource(p).read(Needs(picture=True))).picture for p in (sideways, as_ffmpeg_shows_it))
+    turned, upright = (
+        next(FileSource(p).read(DecodeRequirements(picture=True))).picture for p in (sideways, as_ffmpeg_shows_it)
+    )
     assert turned.size == upright.size == (480, 320)
     assert np.abs(turned.rgb(96, 64) - upright.rgb(96, 64).astype(int)).mean() < 2
 
@@ -180,7 +182,7 @@ def test_photos_are_analysed_upright(orientation, tmp_path):
     exif[0x0112] = orientation
     Image.open(photo("china")).save(path := tmp_path / "photo.jpg", exif=exif, quality=95)
     expected = np.array(ImageOps.exif_transpose(Image.open(path)).resize((64, 64), Image.BOX), int)
-    found = next(FileSource(path).read(Needs(picture=True))).picture.rgb(64, 64)
+    found = next(FileSource(path).read(DecodeRequirements(picture=True))).picture.rgb(64, 64)
     assert min(np.abs(found - expected).mean(), np.abs(found[:, ::-1] - expected).mean()) < 4  # a mirror is no matter
 
 
@@ -188,7 +190,7 @@ def test_a_tiled_heic_photo_is_seen_whole_or_refused(general, tmp_path):
     pillow_heif.register_heif_opener()
     image, quickly = Image.open(photo("china")), {"tile_size": 256, "enc_params": {"preset": "ultrafast"}}
     image.save(tmp_path / "phone.heic", thumbnails=[320], **quickly)
-    found = next(FileSource(tmp_path / "phone.heic").read(Needs(picture=True))).picture.rgb(32, 32)
+    found = next(FileSource(tmp_path / "phone.heic").read(DecodeRequirements(picture=True))).picture.rgb(32, 32)
     assert np.abs(found - np.array(image.resize((32, 32), Image.BOX), int)).mean() < 5
     assert annotate(tmp_path / "phone.heic")[0]["still"]
     image.save(tmp_path / "bare.heic", **quickly)
@@ -208,14 +210,17 @@ def test_random_damage_gives_seconds_in_order_or_a_clear_error(name, base_clip, 
         damaged[rng.integers(0, reach, 20)] = rng.integers(0, 256, 20)
         damaged.tofile(path := tmp_path / f"damaged-{name}")
         with contextlib.suppress(streamer.SourceError):
-            items = list(FileSource(path, skim=True).read(Needs(True, True, frozenset({10}), True)))
+            items = list(FileSource(path, skim=True).read(DecodeRequirements(True, True, frozenset({10}), True)))
             assert [item.start for item in items] == [0, *(item.end for item in items)][:-1]
             assert len(items) < 500
 
 
 def test_real_rotated_and_variable_rate_clips():
-    assert next(FileSource(real_data("clips/rotated.mp4")).read(Needs(picture=True))).picture.size == (1080, 1920)
-    *_, last = FileSource(real_data("clips/variable-rate.mp4")).read(Needs(picture=True))
+    assert next(FileSource(real_data("clips/rotated.mp4")).read(DecodeRequirements(picture=True))).picture.size == (
+        1080,
+        1920,
+    )
+    *_, last = FileSource(real_data("clips/variable-rate.mp4")).read(DecodeRequirements(picture=True))
     assert last.end == pytest.approx(8.73, abs=0.05)
 
 

@@ -6,14 +6,14 @@ import av
 import numpy as np
 import pytest
 
-from streamer.media.files import FileSource
 from streamer.media.picture import Picture
-from streamer.media.second import Needs
+from streamer.media.second import DecodeRequirements
 from streamer.model.motion import motion_model
+from streamer.sources.files import FileSource
 from tests.support import ffmpeg
 from tools.shortcuts import SMALL, Scene, events, sees_every_frames_pictures
 
-MOTION = Needs(picture=True, frame_rates=frozenset({10}))
+MOTION = DecodeRequirements(picture=True, frame_rates=frozenset({10}))
 
 
 def clock_video(path, encoding):
@@ -35,7 +35,7 @@ def test_dropping_unneeded_frames_changes_nothing(encoding, tmp_path):
 @pytest.mark.parametrize("keys", ["-g 60", "-g 300", "-g 9999", "-g 60 -intra-refresh 1"])
 def test_fast_leaves_no_long_stretch_unseen(keys, tmp_path):
     path = clock_video(tmp_path / "x.mp4", f"-c:v libx264 -preset veryfast -sc_threshold 0 {keys}")
-    seconds = list(FileSource(path, fast=True).read(Needs(picture=True)))
+    seconds = list(FileSource(path, fast=True).read(DecodeRequirements(picture=True)))
     shown = np.array([(second.picture.grey(2, 4)[0, 0] / 255 * 219 + 16) / 10 for second in seconds])
     age = (np.arange(24) + 0.5 - shown)[2:23]  # black and white are clipped
     assert age.min() > -0.6 and age.max() < 5.5

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamer.media.picture import Picture
-from streamer.media.second import SAMPLE_RATE, Needs, Region
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Region
 from streamer.media.sound import SoundConverter
 from streamer.media.timeline import Timeline
 from tests.support import photo
 
-EVERYTHING = Needs(sound=True, picture=True, frame_rates=frozenset({10}))
+EVERYTHING = DecodeRequirements(sound=True, picture=True, frame_rates=frozenset({10}))
 
 
 def numbered(number):

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 import streamer
 from streamer.errors import ModelError
 from streamer.model import file
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.file import load_model, save_model, shipped_models
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
-from streamer.parts import class_of
+from streamer.serialization import class_of
 from streamer.views.movement import Movement
 from streamer.views.sound import Mfcc
 from streamer.views.words import Words
@@ -25,8 +25,8 @@ def saved(tmp_path_factory):
     rng = np.random.default_rng(0)
     views = {"moves": Movement(), "words": Mfcc(encoder=Words(size=8, codebook=rng.random((8, 39), np.float32)))}
     voters = {
-        "moves": Voter(("moves",), "motion", Linear(rng.random(5, np.float32), 0.1)),
-        "words": Voter(("words",), "sound", Linear(rng.random(8, np.float32), 0.1), weight=0.5),
+        "moves": CalibratedClassifier(("moves",), "motion", Linear(rng.random(5, np.float32), 0.1)),
+        "words": CalibratedClassifier(("words",), "sound", Linear(rng.random(8, np.float32), 0.1), weight=0.5),
     }
     model = Model("small", views, {"thing": Concept(voters, calibration={"words": (2.0, 0.5)})})
     save_model(model, path := tmp_path_factory.mktemp("model") / "small.model")

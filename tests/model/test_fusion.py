@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.scorers import Linear
 
 WEIGHTS = {"picture": 3.0, "motion": 1.0, "sound": 4.0}
-VOTERS = {name: Voter((name,), name, Linear(np.ones(1), 0.0), weight=weight) for name, weight in WEIGHTS.items()}
+VOTERS = {
+    name: CalibratedClassifier((name,), name, Linear(np.ones(1), 0.0), weight=weight)
+    for name, weight in WEIGHTS.items()
+}
 
 
 def fuse(probabilities, music=0.0, **settings):

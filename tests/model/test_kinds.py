@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import streamer
-from streamer.parts import BUILT_IN_KINDS, Part, class_of
+from streamer.serialization import BUILT_IN_KINDS, Serializable, class_of
 from streamer.views.picture import MobileNet
 from tests.support import ffmpeg
 
@@ -17,7 +17,9 @@ def test_the_registry_lists_every_built_in_kind():
     for package in ("streamer.model", "streamer.views"):
         for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
             importlib.import_module(module.name)
-    defined = {kind: part.__module__ for kind, part in Part.kinds.items() if part.__module__.startswith("streamer.")}
+    defined = {
+        kind: part.__module__ for kind, part in Serializable.kinds.items() if part.__module__.startswith("streamer.")
+    }
     assert defined == BUILT_IN_KINDS
 
 

@@ -11,8 +11,7 @@ from safetensors.numpy import load_file
 from streamer.cli.demo import demo_photos
 from streamer.errors import ModelError, UsageError
 from streamer.networks import dino
-from streamer.networks.network import DINO, MOBILENET
-from streamer.views.base import Runtime
+from streamer.networks.network import DINO, MOBILENET, Runtime
 from streamer.views.picture import Dino, MobileNet
 from tests.networks import plain
 from tests.support import cli, require_networks

@@ -7,13 +7,13 @@ import shutil
 import threading
 
 import pytest
+from streamer.outputs.delivery import Delivery
 
 from streamer import batch, pipeline
-from streamer.outputs.delivery import Delivery
+from streamer.config.settings import Settings
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.formats import FORMATS
-from streamer.run import Run
-from streamer.settings import Settings
+from streamer.pipeline.job import Run
 from tests.outputs.made import Collector
 from tests.support import ffmpeg, parse_log
 

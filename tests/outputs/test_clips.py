@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import av
 import psutil
 import pytest
+from streamer.outputs.delivery import Delivery
 
 from streamer.errors import UsageError
-from streamer.media.recent import Recent
 from streamer.media.replay import replaying
+from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.media.writing.files import cut_clips
 from streamer.outputs import clips as clips_module
-from streamer.outputs.delivery import Delivery
 from tests.outputs.made import (
     BEEP,
     H264,
@@ -247,7 +247,7 @@ def test_a_cap_needs_a_plain_size(cap, tmp_path):
 
 
 def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
-    recent = Recent("porch")
+    recent = PacketRingBuffer("porch")
     recent.keep = 8.0
     with replaying(video, until=12) as (streams, packets), recent.tap([streams.video, streams.audio]) as give:
         for packet in packets:
@@ -264,7 +264,7 @@ def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
 
 def test_past_connections_leave_no_threads(tmp_path):
     source = ffmpeg("-f lavfi -i testsrc=s=320x240:d=0.2 -c:v mjpeg", tmp_path / "webcam.avi")
-    recent, counts = Recent("webcam"), []
+    recent, counts = PacketRingBuffer("webcam"), []
     for _ in range(20):
         with replaying(source, until=1) as (streams, packets), recent.tap([streams.video]) as give:
             for packet in packets:
@@ -276,7 +276,7 @@ def test_past_connections_leave_no_threads(tmp_path):
 
 
 def test_a_device_that_gives_frames_and_not_packets(tmp_path):
-    recent = Recent("webcam")
+    recent = PacketRingBuffer("webcam")
     with av.open("testsrc=s=97x65:d=3", format="lavfi") as device, recent.tap(device.streams) as give:
         for packet in device.demux():
             if packet.size:

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from streamer.learn.labels import read_labels
-from streamer.learn.spans import segments
-from streamer.learn.table import LabelsError
+from streamer.training.labels import read_labels
+from streamer.training.spans import segments
+from streamer.training.table import LabelsError
 from tests.outputs.made import exported, log_of
 
 EVENTS = [("dog", 1.5, 6.5), ("car", 3.5, 9.5), ("cat", 0.5, 2.5)]

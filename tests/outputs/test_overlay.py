@@ -5,9 +5,9 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+from streamer.outputs.delivery import Delivery
 
 from streamer.errors import UsageError
-from streamer.outputs.delivery import Delivery
 from tests.outputs.made import BEEP, H264, SLOWING, beep_time, duration, log_of, played, probe, ramp, ramp_times
 from tests.support import ffmpeg, photo, rotated
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from streamer.outputs.scores import SCORES, ScoresCsv
 
 import streamer
 from streamer.files import may_replace, replacing
@@ -15,8 +16,7 @@ from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.log import to_line
-from streamer.outputs.scores import SCORES, ScoresCsv
-from streamer.outputs.web.labels_file import LabelsFile
+from streamer.web.live.labels_file import LabelsFile
 from tests.outputs.made import exported, feed, header, log_of
 from tests.support import cli, ffmpeg, of_type, parse_log
 
@@ -132,7 +132,7 @@ def test_a_replacement_is_private_until_it_takes_over_the_mode_owner_and_links(t
 def test_two_processes_lose_no_label(tmp_path):
     script = """if True:
         import pathlib, sys
-        from streamer.outputs.web.labels_file import Label, LabelsFile
+        from streamer.web.live.labels_file import Label, LabelsFile
         print(flush=True), input()
         for n in range(50):
             LabelsFile(pathlib.Path(sys.argv[1])).add(pathlib.Path("a.mp4"), Label(sys.argv[2], n, n + 1, True))

@@ -6,15 +6,15 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from streamer.outputs.delivery import Delivery
 
 from streamer.errors import UsageError
 from streamer.outputs import outbox
-from streamer.outputs.delivery import Delivery
-from streamer.outputs.report.recording import Recording
 from streamer.outputs.tls import client_context
-from streamer.outputs.web.metrics import exposition
-from streamer.outputs.web.station import Station
 from streamer.outputs.webhook import Webhook
+from streamer.web.live.metrics import exposition
+from streamer.web.live.source_state import SourceState
+from streamer.web.recording import Recording
 from tests.outputs.made import RUN, Collector, feed, header, log_of, start, status
 from tests.support import eventually, free_port
 
@@ -111,7 +111,7 @@ def test_a_stalled_receiver_holds_nothing_up_and_the_newest_records_are_kept(mon
 
 def test_the_counter_of_undelivered_records_does_not_fall_when_they_are_delivered():
     def metrics():
-        (station := Station(Recording("porch"))).write(webhook.amend(status("porch")))
+        (station := SourceState(Recording("porch"))).write(webhook.amend(status("porch")))
         return [float(line.split()[-1]) for line in exposition([station]).splitlines() if 'output="webhook"' in line]
 
     with Webhook(url(port := free_port()), threading.Event()) as webhook:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import streamer
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from tests.support import concepts_in, eventually, ffmpeg, of_type, real_data, spans_in
@@ -26,7 +26,7 @@ class Loudness(streamer.View, kind="test-loudness"):
 
 
 def beep_model(name="beep", bias=-5.0):
-    voter = Voter(("loudness",), "sound", Linear(np.array([100], np.float32), bias))
+    voter = CalibratedClassifier(("loudness",), "sound", Linear(np.array([100], np.float32), bias))
     return Model("beeps", {"loudness": Loudness()}, {name: Concept({"loudness": voter})})
 
 

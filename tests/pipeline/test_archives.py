@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import streamer
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from tests.support import cli, concepts_in, ffmpeg, free_port, of_type, parse_log, photo
@@ -30,7 +30,7 @@ def model_that(act):
             act(second.end - second.start)
             return np.ones((1, 1), np.float32)
 
-    voter = Voter(("acting",), "sound", Linear(np.ones(1, np.float32), 0.0))
+    voter = CalibratedClassifier(("acting",), "sound", Linear(np.ones(1, np.float32), 0.0))
     return Model("acting", {"acting": Acting()}, {"tone": Concept({"acting": voter})})
 
 

@@ -11,10 +11,10 @@ import sys
 import pytest
 
 from streamer.cli.annotate import FORMATS as OFFERED
+from streamer.config.settings import Settings
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
-from streamer.settings import Settings
 from tests.support import STREAMER, cli, concepts_in, ffmpeg, of_type, parse_log, photo
 
 EARLIER = '{"type":"source","source":"earlier.mp4"}\n'

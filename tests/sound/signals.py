@@ -5,9 +5,10 @@ import wave
 
 import numpy as np
 
-from streamer.media.files import FileSource
-from streamer.media.second import SAMPLE_RATE, Needs, Second
-from streamer.views.base import Describer, Runtime
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Second
+from streamer.networks.network import Runtime
+from streamer.sources.files import FileSource
+from streamer.views.extraction import FeatureExtractor
 from tests.support import program
 
 
@@ -17,12 +18,12 @@ def seconds_of(samples, start=0):
 
 
 def described(view, samples):
-    describe = Describer(Runtime())
+    describe = FeatureExtractor(Runtime())
     return [describe(view, second) for second in seconds_of(samples)]
 
 
 def read(path):
-    return np.concatenate([second.sound for second in FileSource(path).read(Needs(sound=True))])
+    return np.concatenate([second.sound for second in FileSource(path).read(DecodeRequirements(sound=True))])
 
 
 def write(samples, path):

@@ -8,9 +8,9 @@ import pytest
 
 import streamer
 from streamer.errors import ModelError, UsageError
-from streamer.learn.labels import read_labels
 from streamer.model.sounds import sound_names, sounds_model
 from streamer.networks.yamnet import PATCH, YamnetFile
+from streamer.training.labels import read_labels
 from streamer.views.sound import Spectrogram
 from streamer.views.yamnet import Yamnet
 from tests.sound.signals import described, laid_out, noise, read, spoken, write

@@ -3,8 +3,9 @@ import pytest
 from streamer.errors import UsageError
 from streamer.media.second import Phrase, Second
 from streamer.model.keywords import keywords_model
+from streamer.networks.network import Runtime
 from streamer.speech.subtitles import with_subtitles
-from streamer.views.base import Describer, Runtime
+from streamer.views.extraction import FeatureExtractor
 
 
 @pytest.mark.parametrize(
@@ -22,7 +23,7 @@ from streamer.views.base import Describer, Runtime
 )
 def test_the_seconds_in_which_a_keyword_is_found(keyword, cues, seconds):
     (view,) = keywords_model([keyword]).views.values()
-    describe = Describer(Runtime())
+    describe = FeatureExtractor(Runtime())
     timeline = with_subtitles((Second(t, t + 1) for t in range(6)), [Phrase(*cue) for cue in cues])
     rows = [describe(view, second) for second in timeline]
     assert [time for time, row in enumerate(rows) if row is not None and row.any()] == seconds

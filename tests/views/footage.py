@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Second
-from streamer.views.base import Runtime
+from streamer.networks.network import Runtime
 
 
 def scene(seed, height=FRAME_HEIGHT, width=FRAME_WIDTH):

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from streamer.learn.codebooks import fit_encoder
 from streamer.media.picture import Picture
 from streamer.media.second import Second
+from streamer.training.codebooks import fit_encoder
 from streamer.views.gabor import Gabor, describe_cells
 from streamer.views.sift import BANDS, Sift
 from streamer.views.words import Words

@@ -5,7 +5,7 @@ import pytest
 from streamer.cli.demo import demo_photos
 from streamer.media.picture import Picture
 from streamer.media.second import Region, Second
-from streamer.views.base import Runtime
+from streamer.networks.network import Runtime
 from streamer.views.picture import Dino, MobileNet
 from tests.support import require_networks
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from streamer.learn.labels import Row, concepts_of
-from streamer.learn.training import train
 from streamer.model.concept import Concept
 from streamer.model.model import Model
 from streamer.model.selection import select
+from streamer.training.labels import Row, concepts_of
+from streamer.training.training import train
 from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows
 
 # The other classes of the data are too poorly learnt, and serve as negatives. Users' commands name these, so they stay.

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from streamer.files import cache_folder
-from streamer.learn.labels import Row, read_labels
-from streamer.media.files import FileSource
+from streamer.sources.files import FileSource
+from streamer.training.labels import Row, read_labels
 from tools.actions import footage
 from tools.data import DATA
 

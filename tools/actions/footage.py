@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from streamer.arrays import Array
 from streamer.files import replacing
-from streamer.parts import Array
 
 WIDTH, HEIGHT, RATE, SECONDS = 320, 240, 25, 3
 TIMES = np.arange(RATE * SECONDS) / RATE

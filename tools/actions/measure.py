@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from streamer.learn.evaluation import evaluate
-from streamer.learn.labels import Row, read_labels
 from streamer.model.model import Model
+from streamer.training.evaluation import evaluate
+from streamer.training.labels import Row, read_labels
 from tools.actions.examples import ACTION_WORDS, action_rows
 from tools.data import DATA
 from tools.papers.common import print_table

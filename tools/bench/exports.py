@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from streamer.media.recent import Recent
 from streamer.media.replay import frame_times, replaying
+from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.media.writing.files import cut_clips
 from streamer.outputs.overlay import Overlay
 
@@ -30,7 +30,7 @@ def clips(video: str, seconds: float, folder: Path) -> None:
 
 def live_clips(video: str, seconds: float, folder: Path) -> None:
     """An event that never ends. The time includes reading the packets."""
-    recent = Recent("camera")
+    recent = PacketRingBuffer("camera")
     with (
         replaying(video, until=seconds) as (streams, packets),
         recent.tap([stream for stream in (streams.video, streams.audio) if stream]) as give,

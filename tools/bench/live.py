@@ -19,9 +19,9 @@ import psutil
 
 import streamer
 from streamer.events.records import Record
-from streamer.live.watch import Watch
 from streamer.media.second import Second
 from streamer.model.scoring import Scoring, Window
+from streamer.pipeline.cameras import CameraManager
 from tools.cameras import CAMERA_CODECS, MediaMtx, MockCamera, Play
 from tools.data import DATA
 
@@ -143,7 +143,7 @@ def slowed(folder: Path, seconds: int = 24) -> None:
             finished.append(time.monotonic() - camera.played[0][1] - item.end)
 
     with MockCamera(montage(folder / "360p.mkv", "640x360")) as camera, mock.patch.object(Scoring, "push", push_slowly):
-        records = list(Watch([camera.url], streamer.Settings(duration=seconds)).records(observers=[note]))
+        records = list(CameraManager([camera.url], streamer.Settings(duration=seconds)).records(observers=[note]))
     delay = max(record["delay"] for record in records if record["type"] == "status")
     print(f"  delay up to {delay:.2f} s, and up to {max(finished):.2f} s with the second's own analysis")
     print(f"  of {seconds} seconds, dropped {records[-1]['dropped']}")

@@ -8,25 +8,32 @@ from pathlib import Path
 
 import numpy as np
 
-from streamer.learn.codebooks import fit_encoder
-from streamer.media.files import FileSource
-from streamer.media.second import Needs, Second
+from streamer.media.second import DecodeRequirements, Second
 from streamer.model.file import load_model
+from streamer.networks.network import Runtime
+from streamer.sources.files import FileSource
 from streamer.speech.recognition import Speech
-from streamer.views.base import Describer, Runtime, View
+from streamer.training.codebooks import fit_encoder
+from streamer.views.base import View
 from streamer.views.catalog import PAPER_VIEWS, VIEWS
+from streamer.views.extraction import FeatureExtractor
 from tools.data import DATA
 
 
 def read(paths: Iterable[Path]) -> list[Second]:
     """The files' whole seconds, end to end."""
-    seconds = [one for path in paths for one in FileSource(path).read(Needs(sound=True)) if isinstance(one, Second)]
+    seconds = [
+        one
+        for path in paths
+        for one in FileSource(path).read(DecodeRequirements(sound=True))
+        if isinstance(one, Second)
+    ]
     whole = [one for one in seconds if one.end - one.start == 1]
     return [dataclasses.replace(one, start=index, end=index + 1) for index, one in enumerate(whole)]
 
 
 def view_milliseconds(view: View, seconds: list[Second]) -> float:
-    describe = Describer(Runtime())
+    describe = FeatureExtractor(Runtime())
     encoder = fit_encoder(view.encoder, [one for second in seconds if (one := describe(view, second)) is not None])
     costs = []
     for second in seconds:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import av
 import numpy as np
+from streamer.plan import Plan
 
 import streamer
-from streamer.media.files import FileSource
+from streamer.config.settings import Settings
 from streamer.model.scoring import Scoring
-from streamer.plan import Plan
-from streamer.settings import Settings
-from streamer.views.base import Describer
+from streamer.sources.files import FileSource
+from streamer.views.extraction import FeatureExtractor
 from tools.bench import inputs
 
 
@@ -23,7 +23,7 @@ def stages(path: Path) -> dict[str, str]:
     plan, spent, asked = Plan(Settings()), Counter(), Counter()
 
     def timing(label: str) -> object:
-        describe = Describer(plan.runtime)
+        describe = FeatureExtractor(plan.runtime)
 
         def timed(view, second):
             began = time.thread_time()

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 from tools.general.synthetic import SAMPLES, log_uniform
 
 ECHO = SAMPLE_RATE * 3 // 4

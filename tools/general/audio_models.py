@@ -13,7 +13,7 @@ from numpy.random import Generator, default_rng
 
 from streamer.blas import one_blas_thread
 from streamer.files import cache_folder
-from streamer.model.concept import Concept, Voter
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.file import load_model, save_model
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
@@ -115,5 +115,5 @@ def _trained(name: str) -> list[Path]:
 
 def _model(view: View, head: Head, sounds: Sequence[str]) -> Model:
     scorers = [Linear(weights.copy(), float(bias)) for weights, bias in zip(head.weights.T, head.bias, strict=True)]
-    concepts = [Concept({"sound": Voter(("sound",), "sound", scorer)}) for scorer in scorers]
+    concepts = [Concept({"sound": CalibratedClassifier(("sound",), "sound", scorer)}) for scorer in scorers]
     return Model("listener", {"sound": view}, dict(zip(sounds, concepts, strict=True)))

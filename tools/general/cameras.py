@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 import streamer
+from streamer.arrays import Array
 from streamer.events.records import Record
 from streamer.model.model import Model
-from streamer.parts import Array
 from tools.data import DATA
 
 RATE, SAMPLE_RATE = 5, 8000

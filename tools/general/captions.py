@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from streamer.learn.codebooks import fit_encoder
-from streamer.learn.cotraining import UNLABELLED, CoTraining
-from streamer.parts import Array
+from streamer.arrays import Array
+from streamer.training.codebooks import fit_encoder
+from streamer.training.cotraining import UNLABELLED, CoTraining
 from streamer.views.text import Terms, terms_of
 from tools.general.examples import Examples
 from tools.general.pictures import CONCEPTS

@@ -6,11 +6,13 @@ from itertools import chain
 import numpy as np
 from tqdm import tqdm
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
 from streamer.model.windows import windows
-from streamer.parts import Array
-from streamer.views.base import Describer, Runtime, View
+from streamer.networks.network import Runtime
+from streamer.views.base import View
 from streamer.views.convolution import Convolution
+from streamer.views.extraction import FeatureExtractor
 from streamer.views.yamnet import Yamnet
 from tools.general.descent import Dataset
 from tools.general.recordings import ABSENT, HEARD, PRESENT, TICK, Recording
@@ -27,7 +29,7 @@ def window_examples(view: View, layers: Iterable[Layer]) -> Examples:
     """Every window in which there is sound."""
     features, truth = [], []
     for samples, states in tqdm(layers, view.kind, disable=None, leave=False):
-        describe = Describer(Runtime())
+        describe = FeatureExtractor(Runtime())
         descriptors = [describe(view, second) for second in _seconds(samples)]
         slices = [None if one is None else view.encoder.slice(one) for one in descriptors]
         for covered, _ in windows(len(slices)):

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.special import expit
 from tqdm import trange
 
-from streamer.parts import Array
+from streamer.arrays import Array
 from streamer.views.convolution import FRAMES, Convolution, Layer
 
 PARTS, PART = 6, 4  # a step's scenes come in parts that fit the processor's cache

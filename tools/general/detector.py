@@ -13,10 +13,10 @@ import onnxruntime
 from safetensors.numpy import load_file
 from scipy.special import expit, softmax
 
+from streamer.arrays import Array
 from streamer.media.second import Second
 from streamer.networks.downloads import HubWeights
 from streamer.networks.graph import PICTURE, Graph, fold_norm
-from streamer.parts import Array
 from streamer.views.base import Medium, View
 
 WEIGHTS = HubWeights(

@@ -12,11 +12,11 @@ import click
 import numpy as np
 
 import streamer
-from streamer.learn.calibration import average_precision
-from streamer.learn.labels import Row, read_labels
+from streamer.arrays import Array
 from streamer.model.file import load_model
 from streamer.model.model import Model
-from streamer.parts import Array
+from streamer.training.calibration import average_precision
+from streamer.training.labels import Row, read_labels
 from tools.data import DATA
 from tools.general import cameras
 from tools.general.pictures import CONCEPTS, everyday_clips, truth_of

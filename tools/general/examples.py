@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamer.learn.cache import Clip, describe_files
+from streamer.arrays import Array
 from streamer.media.picture import WHOLE
 from streamer.media.second import Region
-from streamer.parts import Array
+from streamer.training.features import FeatureRequest, extract_features
 from streamer.views.picture import Dino, MobileNet
 from tools.general import shots
 from tools.general.detector import CLASSES, FAINTEST, Objects
@@ -65,10 +65,10 @@ def gather() -> Examples:
         for kind, shot, truth in _Subjects(still, objects).shots()
     ]
     for seed in range(PATTERNS):
-        clip = Clip(stills[0].path, functools.partial(shots.pattern, seed), f"pattern {seed}")
+        clip = FeatureRequest(stills[0].path, functools.partial(shots.pattern, seed), f"pattern {seed}")
         planned.append((-1, "pattern", np.zeros(len(CONCEPTS)), clip))
     origins, kinds, truth, clips = zip(*planned, strict=True)
-    rows = [[one.descriptors[view][0] for view in VIEWS] for one in describe_files(clips, VIEWS)]
+    rows = [[one.descriptors[view][0] for view in VIEWS] for one in extract_features(clips, VIEWS)]
     seen = np.array([all(row is not None for row in pair) for pair in rows])  # a flat picture has no features
     features = dict(zip(VIEWS, map(np.concatenate, zip(*itertools.compress(rows, seen), strict=True)), strict=True))
     return Examples(stills, np.array(origins)[seen], np.array(kinds)[seen], np.array(truth)[seen], features)
@@ -82,7 +82,7 @@ def _detect(stills: Sequence[Still]) -> Iterator[Array | None]:
         for s in stills
     ]
     clips = [Shot(s.second).of(s.path) if s.second else s.path for s in itertools.compress(stills, wanted)]
-    found = describe_files(clips, {"objects": Objects()})
+    found = extract_features(clips, {"objects": Objects()})
     return (next(found).descriptors["objects"][0] if one else None for one in wanted)
 
 

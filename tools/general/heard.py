@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import default_rng
 
-from streamer.learn.calibration import calibrate
-from streamer.model.concept import Concept, Voter
+from streamer.arrays import Array
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
-from streamer.parts import Array
+from streamer.training.calibration import calibrate
 from tools.general.audio_models import audio_models
 from tools.general.datasets import assign_folds, window_examples
 from tools.general.recordings import HEARD, read_recordings
@@ -54,7 +54,7 @@ class OutOfFoldScores:
         for name, audio_model in development.items():
             self._features[name], self._truth = window_examples(audio_model.views["sound"], layers)
 
-    def logits(self, voter: Voter) -> Array:
+    def logits(self, voter: CalibratedClassifier) -> Array:
         return voter.logits(np.hstack([self._features[view] for view in voter.views]))
 
     def truth(self, concept: str) -> Array:
@@ -85,13 +85,15 @@ def _lines(development: Mapping[str, Model], trials: Mapping[str, OutOfFoldScore
     return lines
 
 
-def _voter(trained: Mapping[str, Model], hearing: Hearing) -> Voter:
+def _voter(trained: Mapping[str, Model], hearing: Hearing) -> CalibratedClassifier:
     """The audio models' margins, added up in one classifier."""
     parts = [
         (trained[name].concepts[hearing.sound].voters["sound"].scorer, share) for name, share in hearing.shares.items()
     ]
     weights = np.concatenate([share * scorer.weights for scorer, share in parts])
-    return Voter(tuple(hearing.shares), "sound", Linear(weights, sum(share * scorer.bias for scorer, share in parts)))
+    return CalibratedClassifier(
+        tuple(hearing.shares), "sound", Linear(weights, sum(share * scorer.bias for scorer, share in parts))
+    )
 
 
 def _fused(trained: Mapping[str, Model], lines: Mapping[str, tuple[float, float]]) -> Model:

@@ -14,11 +14,11 @@ import av
 import numpy as np
 
 import streamer
-from streamer.learn.calibration import average_precision
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
 from streamer.model.file import load_model
 from streamer.model.model import Model
-from streamer.parts import Array
+from streamer.training.calibration import average_precision
 from tools.general.heard import CONCEPTS
 from tools.general.recordings import HEARD, group_of, read_samples, rows
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.interpolate import CubicSpline
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 from tools.general.synthetic import GRAIN, HIGHEST_PARTIAL, SAMPLES, drift, log_uniform, partials
 
 

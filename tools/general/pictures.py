@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from streamer.learn.labels import Row, read_labels
-from streamer.parts import Array
+from streamer.arrays import Array
+from streamer.training.labels import Row, read_labels
 from tools.data import DATA
 
 CONCEPTS = (

@@ -14,11 +14,11 @@ from typing import Literal
 
 import numpy as np
 
-from streamer.learn.labels import Row, read_labels
-from streamer.media.files import FileSource
-from streamer.media.second import SAMPLE_RATE, Needs, Second
+from streamer.arrays import Array
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Second
 from streamer.networks.yamnet import YamnetFile, open_yamnet
-from streamer.parts import Array
+from streamer.sources.files import FileSource
+from streamer.training.labels import Row, read_labels
 from streamer.views.yamnet import HOP, PATCH, USUAL_PEAK
 from tools.data import DATA
 from tools.general.stock import stock
@@ -117,7 +117,9 @@ def _esc10_folds() -> dict[str, str]:
 
 
 def read_samples(path: Path) -> Array:
-    seconds = islice((one for one in FileSource(path).read(Needs(sound=True)) if isinstance(one, Second)), LONGEST)
+    seconds = islice(
+        (one for one in FileSource(path).read(DecodeRequirements(sound=True)) if isinstance(one, Second)), LONGEST
+    )
     return np.concatenate([np.empty(0, np.float32), *(one.sound for one in seconds if one.sound is not None)])
 
 

@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 from numpy.random import Generator
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 from tools.general import synthetic
 from tools.general.acoustics import from_afar, spoiled
 from tools.general.meows import meows

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamer.learn.calibration import average_precision, calibrate, fit_logistic, precision_recall
-from streamer.learn.classifiers import Logistic
-from streamer.learn.folds import assign_folds, out_of_fold_margins
-from streamer.model.concept import Concept, Voter, sigmoid
+from streamer.arrays import Array
+from streamer.model.concept import CalibratedClassifier, Concept, sigmoid
 from streamer.model.model import Cascade, Model
 from streamer.model.scorers import Scorer
-from streamer.parts import Array
+from streamer.training.calibration import average_precision, calibrate, fit_logistic, precision_recall
+from streamer.training.classifiers import Logistic
+from streamer.training.folds import assign_folds, out_of_fold_margins
 from tools.general.captions import cotrained_truth
 from tools.general.examples import SMALL, VIEWS, Examples, gather
 from tools.general.pictures import CONCEPTS
@@ -63,7 +63,10 @@ def _concept(name: str, examples: Examples, truth: Array, folds: Array) -> Conce
     shares = np.maximum(shares, 0.05).tolist()  # the cheap view needs a voice, for when it is the only one
     fused = sigmoid(sum(share * logit for share, logit in zip(shares, logits.values(), strict=True)) + intercept)
     concept = Concept(
-        {view: Voter((view,), "picture", *voters[view], share) for view, share in zip(voters, shares, strict=True)},
+        {
+            view: CalibratedClassifier((view,), "picture", *voters[view], share)
+            for view, share in zip(voters, shares, strict=True)
+        },
         threshold=_threshold(fused, known, importance, PERSON_PRECISION if name == "person" else PRECISION),
         calibration={"+".join(sorted(voters)): (sum(shares), intercept)},
         small=name in SMALL,

@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamer.learn.cache import Clip
+from streamer.arrays import Array
 from streamer.media.picture import WHOLE, Picture
 from streamer.media.second import Region, Second
-from streamer.parts import Array
+from streamer.training.features import FeatureRequest
 
 LONGEST_SIDE = 480
 SHAPES = [16 / 9, 16 / 9, 4 / 3, 1, 9 / 16]
@@ -28,8 +28,8 @@ class Shot:
     """The seed of the camera's faults."""
     turns: int = 0
 
-    def of(self, path: Path) -> Clip:
-        return Clip(path, self._film, repr(self))
+    def of(self, path: Path) -> FeatureRequest:
+        return FeatureRequest(path, self._film, repr(self))
 
     def _film(self, seconds: Iterator[Second]) -> Iterator[Second]:
         *_, second = itertools.islice(seconds, self.second + 1)
@@ -53,8 +53,8 @@ class Emptied:
     subjects: tuple[Region, ...]
     wear: int
 
-    def of(self, path: Path) -> Clip:
-        return Clip(path, self._film, repr(self))
+    def of(self, path: Path) -> FeatureRequest:
+        return FeatureRequest(path, self._film, repr(self))
 
     def _film(self, seconds: Iterator[Second]) -> Iterator[Second]:
         second = next(seconds)

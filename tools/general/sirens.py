@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from streamer.parts import Array
+from streamer.arrays import Array
 from tools.general.synthetic import SAMPLES, chord, cycles, drift, log_uniform, voiced
 
 # The shortest and longest cycle, in seconds.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 from tools.general.acoustics import from_afar, spoiled
 from tools.general.recordings import HEARD, Recording
 from tools.general.scenes import Layer, drawing, made

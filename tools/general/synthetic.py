@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
+from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE
-from streamer.parts import Array
 
 SECONDS = 6
 SAMPLES = SECONDS * SAMPLE_RATE

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from streamer.learn.cache import describe_files
-from streamer.learn.codebooks import fit_encoder
-from streamer.learn.labels import Row
-from streamer.parts import Array
+from streamer.arrays import Array
+from streamer.training.codebooks import fit_encoder
+from streamer.training.features import extract_features
+from streamer.training.labels import Row
 from streamer.views.base import Encoder, View
 
 Seconds = Sequence[Array | None]
@@ -15,7 +15,7 @@ Seconds = Sequence[Array | None]
 
 def descriptors_of(rows: Sequence[Row], views: Mapping[str, View]) -> dict[str, list[Seconds]]:
     """For each view and row, the descriptors of each second."""
-    described = list(describe_files([row.path for row in rows], views))
+    described = list(extract_features([row.path for row in rows], views))
     return {name: [clip.descriptors[name] for clip in described] for name in views}
 
 

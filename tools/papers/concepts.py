@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.events.smoothing import Smoother
-from streamer.learn.calibration import average_precision, calibrate
-from streamer.learn.classifiers import IntersectionSvm, NegativeBootstrap
-from streamer.learn.folds import assign_folds, out_of_fold_margins
-from streamer.learn.fusion_weights import coordinate_ascent
-from streamer.learn.labels import concepts_of, read_labels
 from streamer.model.concept import sigmoid
 from streamer.model.windows import windows
-from streamer.parts import Array
+from streamer.training.calibration import average_precision, calibrate
+from streamer.training.classifiers import IntersectionSvm, NegativeBootstrap
+from streamer.training.folds import assign_folds, out_of_fold_margins
+from streamer.training.fusion_weights import coordinate_ascent
+from streamer.training.labels import concepts_of, read_labels
 from streamer.views.base import Encoder
 from streamer.views.catalog import PAPER_VIEWS
 from tools.data import DATA

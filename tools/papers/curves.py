@@ -12,12 +12,12 @@ from scipy.stats import ttest_rel
 from sklearn.model_selection import StratifiedGroupKFold
 from tqdm import tqdm
 
-from streamer.learn.baselines import NaiveBayesEm, TransductiveSvm
-from streamer.learn.classifiers import RbfSvm
-from streamer.learn.cotraining import UNLABELLED, CoTraining
-from streamer.learn.labels import Row, read_labels
-from streamer.learn.multiclass import Multiclass
-from streamer.parts import Array
+from streamer.arrays import Array
+from streamer.training.baselines import NaiveBayesEm, TransductiveSvm
+from streamer.training.classifiers import RbfSvm
+from streamer.training.cotraining import UNLABELLED, CoTraining
+from streamer.training.labels import Row, read_labels
+from streamer.training.multiclass import Multiclass
 from streamer.views.catalog import PAPER_VIEWS
 from streamer.views.text import terms_of
 from tools.data import DATA

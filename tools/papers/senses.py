@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamer.learn.calibration import average_precision
-from streamer.learn.folds import assign_folds
-from streamer.learn.fusion_weights import coordinate_ascent
-from streamer.learn.labels import Row, read_labels
-from streamer.parts import Array
+from streamer.arrays import Array
+from streamer.training.calibration import average_precision
+from streamer.training.folds import assign_folds
+from streamer.training.fusion_weights import coordinate_ascent
+from streamer.training.labels import Row, read_labels
 from streamer.views.catalog import PAPER_VIEWS
 from tools.data import DATA
 from tools.papers.common import descriptors_of, fitted, print_table, slices, stacked

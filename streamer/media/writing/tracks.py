@@ -14,12 +14,12 @@ from av.format import Flags as FormatFlags
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from streamer.arrays import Array
 from streamer.errors import StreamerError
 from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.hdr import BT709, is_hdr, sdr_frame
 from streamer.media.video import GUESSED_TIMES, quarter_turns
 from streamer.media.writing.user_data import user_data_filter
-from streamer.parts import Array
 
 COPIED_VIDEO = frozenset({"h264", "hevc", "vp9", "av1"})
 AAC_RATES = (8000, 16000, 22050, 24000, 32000, 44100, 48000)

@@ -1,0 +1,7 @@
+"""What is computed from a source's seconds. All analyzers share one decode."""
+
+from streamer.analyzers.base import Analyzer
+from streamer.analyzers.concepts import ConceptAnalyzer
+from streamer.analyzers.previews import PreviewAnalyzer
+
+ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, PreviewAnalyzer]

@@ -1,0 +1,47 @@
+"""The interface of an analyzer: one thing that is computed from a source's seconds, beside the others."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from streamer.config.settings import Settings
+from streamer.events.records import Header, Kinds, Record, Status, Summary
+from streamer.media.second import DecodeRequirements, Second
+from streamer.sources.base import SourceInfo
+from streamer.views.base import View
+
+
+class Analysis:
+    """An analyzer's state for one source. It knows nothing of threads, files or cameras."""
+
+    needs = DecodeRequirements()
+    views: Sequence[View] = ()
+    """Those that it runs every second. For a file, they are extracted ahead of it, into `Second.described`."""
+
+    def push(self, second: Second) -> Iterable[Record]:
+        raise NotImplementedError
+
+    def flush(self, end: float, reason: str) -> Iterable[Record]:
+        """Close whatever is open: the seconds break off at `end`, for the reason "gap", "stopped" or "ended"."""
+        return ()
+
+    def amend(self, record: Status | Summary) -> None:
+        """Add its own figures."""
+
+
+class Analyzer:
+    """What all sources with the same settings share, such as loaded models."""
+
+    @classmethod
+    def create(cls, settings: Settings, run: str) -> Self | None:
+        """None if `settings` do not call for it. Raises UsageError or ModelError."""
+        return cls()
+
+    def describe(self, header: Header) -> None:
+        """Add the models and settings that its results depend on."""
+
+    def warm_up(self) -> None:
+        """Download and load now what would otherwise fail or stall in the middle of a source."""
+
+    def start(self, source: SourceInfo, wanted: Kinds) -> Analysis | None:
+        """`wanted` are the kinds of record that some sink takes. None if it has nothing to do for this source."""
+        raise NotImplementedError

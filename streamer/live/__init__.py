@@ -1,1 +1,0 @@
-"""Watching cameras: what users call them, their settings file, and running several at once."""

@@ -1,0 +1,68 @@
+"""Everything that the user named (files, folders, streams and devices) as one stream of records."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Generator, Iterable
+from pathlib import Path
+
+from streamer.config.cameras import find_cameras
+from streamer.config.locations import is_stream
+from streamer.config.settings import Settings
+from streamer.errors import UsageError
+from streamer.events.records import LOGGED, Kinds, Record
+from streamer.pipeline.pipeline import Pipeline
+from streamer.sources.inputs import find_files
+
+# Workers take about as long to start as this many short clips take to annotate.
+FILES_WORTH_WORKERS = 12
+
+
+class Job:
+    """Checks the settings and finds the files at once, raising UsageError or ModelError. Nothing is opened yet."""
+
+    def __init__(self, locations: Iterable[str | Path], settings: Settings) -> None:
+        self.locations = locations = list(locations)
+        if not locations or "" in locations:
+            raise UsageError("a source is needed, and its name cannot be empty")
+        streams = [location for location in locations if isinstance(location, str) and is_stream(location)]
+        self.files = find_files(location for location in locations if location not in streams)
+        self.pipeline = Pipeline(settings)
+        """That of the files. Each stream has its own, in `cameras`."""
+        self.cameras: dict[str, Pipeline] = {}
+        self.endless = False
+        if streams:
+            from streamer.pipeline.cameras import CameraManager  # and with it all that live sources need
+
+            self._manager = CameraManager(find_cameras(streams, settings), self.pipeline)
+            self.cameras, self.endless = self._manager.pipelines, self._manager.endless
+        if settings.subtitles and len(self.files) + len(self.cameras) > 1:
+            raise UsageError("--subtitles goes with one source; for several, put each file's .srt or .vtt beside it")
+        if settings.subtitles and not self.pipeline.needs_text:
+            logging.getLogger(__name__).warning("no concept here reads text, so --subtitles needs --keywords to matter")
+        if settings.cluster and streams:
+            raise UsageError("--cluster takes files, not streams or devices")
+
+    @property
+    def concepts(self) -> list[str]:
+        pipelines = [*[self.pipeline] * bool(self.files), *self.cameras.values()]
+        return list(dict.fromkeys(name for pipeline in pipelines for name in pipeline.header.thresholds))
+
+    def records(self, wanted: Kinds = LOGGED, stop: threading.Event | None = None) -> Generator[Record, None, None]:
+        """Give the files' records in order, and those of all streams as they arise. Setting `stop` ends it early."""
+        stop = stop or threading.Event()
+        files = self._file_records(wanted, stop)
+        return self._manager.records(wanted, stop, besides=files if self.files else None) if self.cameras else files
+
+    def _file_records(self, wanted: Kinds, stop: threading.Event) -> Generator[Record, None, None]:
+        settings = self.pipeline.settings
+        if settings.cluster or (len(self.files) >= FILES_WORTH_WORKERS and settings.jobs != 1):
+            from streamer.pipeline.batch import annotate_files
+
+            with contextlib.closing(annotate_files(self.files, self.pipeline, wanted, stop)) as done:
+                for _, records in done:
+                    yield from records
+            return
+        for file in self.files:
+            if not stop.is_set():
+                yield from self.pipeline.records(file.source(settings), wanted, stop)

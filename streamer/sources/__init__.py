@@ -1,0 +1,1 @@
+"""Files, streams and devices, each as a timeline of seconds."""

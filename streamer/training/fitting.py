@@ -1,0 +1,115 @@
+"""From labelled rows to a model of new concepts."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tqdm import tqdm
+
+from streamer.config.training import TrainingConfig
+from streamer.model.model import Model
+from streamer.training import negatives
+from streamer.training.cross_validation import Candidate, cross_validate
+from streamer.training.examples import Examples, bags_of, encode, fit_views, windows_per_row
+from streamer.training.fusion import fuse
+from streamer.training.labels import Row
+from streamer.training.model_selection import choose_candidates, choose_views
+from streamer.training.music import discount_music, music_in
+from streamer.training.pseudo_labels import pseudo_label
+from streamer.training.reading import Reader
+from streamer.training.spans import by_file
+from streamer.training.summary import summarise
+from streamer.training.table import LabelsError
+from streamer.training.thresholds import choose_threshold
+from streamer.views.base import View
+
+log = logging.getLogger(__name__)
+
+MUSIC_PREFIX = "music:"
+
+
+def fit_concepts(
+    rows: Sequence[Row], concepts: Sequence[str], config: TrainingConfig, reader: Reader, detector: Model | None
+) -> Model:
+    """Learn `concepts`. `detector` is a model with a music detector, which is copied if it helps."""
+    counts = Counter(row.labelled for row in rows if row.split != "test")
+    offered = choose_views(config, counts[True])
+    if not {"sound"} < {view.medium for view in offered.values()}:
+        detector = None  # music can only lower sound's weight against other views
+    music_views = {MUSIC_PREFIX + name: view for name, view in detector.views.items()} if detector else {}
+    if config.cotraining == "off" and not config.transductive:
+        # An unlabelled span stays, to keep its time from being taken for a negative.
+        rows = [row for row in rows if row.labelled or not row.whole]
+    files = [own for own in by_file(rows).values() if any(row.split != "test" for row in own)]
+    most = windows_per_row(counts[True]), windows_per_row(counts[False])
+    found = zip(reader.read(files, offered | music_views), files, strict=True)
+    bags = [bag for described, own in found for bag in bags_of(own, described, *most)]
+
+    with tqdm(total=4, desc="learning", unit="step", disable=None, leave=False) as progress:
+        views = fit_views(offered, bags)
+        examples = encode(views | music_views, bags)
+        views = _usable(views, offered, examples, named=bool(config.views))
+        examples = negatives.with_background(negatives.without_likely_positives(examples, concepts), views, concepts)
+        candidates = choose_candidates(config, views, len(examples.bag_indices))
+        progress.update()
+        examples = _use_unlabelled(examples, candidates, config)
+        progress.update()
+        validations = cross_validate(candidates, examples, concepts)
+        _check_learnt(concepts, validations, rows, views)
+        no_negatives = not any(b.role != "background" and b.row.complete and not b.row.present for b in examples.bags)
+        fusion = "sum" if config.fusion == "early" else config.fusion
+        learnt = fuse(validations, fusion=fusion, weights=config.weights, no_negatives=no_negatives)
+        progress.update()
+        common = [name for name in concepts if negatives.contaminates_background(validations[name], learnt[name])]
+        if common and not no_negatives:
+            validations |= cross_validate(candidates, negatives.without_background(examples, common), common)
+            learnt = fuse(validations, fusion=fusion, weights=config.weights, no_negatives=no_negatives)
+        progress.update()
+
+    music = music_in(examples, detector, MUSIC_PREFIX) if detector else None
+    notes = {}
+    for name, validation in validations.items():
+        concept = discount_music(name, learnt[name], validation, music)
+        scores = validation.scores(concept, music)
+        threshold = choose_threshold(scores, validation, no_negatives=no_negatives)
+        voters = {key: voter for key, voter in concept.voters.items() if voter.weight > 0}
+        learnt[name] = replace(concept, voters=voters, threshold=threshold)
+        notes[name] = summarise(name, learnt[name], validation, scores, rows)
+    if no_negatives:
+        log.info("no example is labelled 'none'; a few from your own video are the best guard against false events")
+    return Model("", views, learnt, about={"concepts": notes})
+
+
+def _usable(
+    views: Mapping[str, View], offered: Mapping[str, View], examples: Examples, *, named: bool
+) -> dict[str, View]:
+    usable = {name: view for name, view in views.items() if name in examples.features}
+    if not usable:
+        raise LabelsError(f"the examples are blank, silent or without words to every view ({', '.join(offered)})")
+    for name in offered.keys() - usable.keys() if named else ():
+        log.warning("the view %s finds nothing in the examples, and is left out", name)
+    return usable
+
+
+def _use_unlabelled(examples: Examples, candidates: Mapping[str, Candidate], config: TrainingConfig) -> Examples:
+    if config.transductive:
+        return examples
+    if config.cotraining == "off" or "unlabelled" not in examples.roles:
+        return examples.only(examples.roles != "unlabelled")
+    return pseudo_label(examples, candidates, weighted=config.cotraining == "cautious")
+
+
+def _check_learnt(
+    concepts: Sequence[str], learnt: Mapping[str, object], rows: Sequence[Row], views: Mapping[str, View]
+) -> None:
+    for name in concepts:
+        if name not in learnt:
+            first = next(row for row in rows if name in row.present)
+            lacks_negatives = not any(row.truth(name) is False for row in rows)
+            cause = (
+                "no example is without it; add some labelled 'none'"
+                if lacks_negatives
+                else "its examples, or all the others, are blank or silent there"
+            )
+            raise LabelsError(f"{first.where}: {name!r} cannot be learnt from {', '.join(views)}: {cause}")

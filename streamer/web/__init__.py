@@ -1,0 +1,1 @@
+"""The report and the live page, and what both are made of."""

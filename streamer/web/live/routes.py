@@ -1,0 +1,113 @@
+"""What the server answers."""
+
+import contextlib
+from pathlib import Path
+
+from aiohttp import web
+
+from streamer.errors import StreamerError, UsageError
+from streamer.events.records import new_run_id
+from streamer.web.live.labelling import Labeller, parse_label
+from streamer.web.live.metrics import exposition
+from streamer.web.live.monitor import Monitor
+from streamer.web.live.source_state import SourceState
+from streamer.web.page import render
+from streamer.web.report.report import is_playable
+
+STATIC = Path(__file__).parent / "static"
+
+
+class Routes:
+    def __init__(self, monitor: Monitor, labeller: Labeller) -> None:
+        self._monitor, self._labeller = monitor, labeller
+        # It is part of every source's address, so that a page left open over a restart cannot label another source.
+        self._run = new_run_id()
+
+    def table(self) -> list[web.RouteDef]:
+        source = rf"/sources/{self._run}/{{number:\d{{1,9}}}}"
+        return [
+            web.get("/", self._page),
+            web.get("/events", self._events, allow_head=False),
+            web.get("/health", self._health),
+            web.get("/metrics", self._metrics),
+            web.get("/sources", self._overview),
+            web.get(source, self._detail),
+            web.get(source + "/media", self._media),
+            web.get(source + r"/stills/{second:\d{1,12}}", self._still),
+            web.post(source + "/labels", self._label),
+            web.delete(source + "/labels", self._label),
+        ]
+
+    async def _page(self, _: web.Request) -> web.Response:
+        data = {"run": self._run, "labels": str(self._labeller.file.path)}
+        page = render(title="Live", entry="live.js", data=data, folders=[STATIC], served=True)
+        return web.Response(text=page, content_type="text/html")
+
+    async def _events(self, request: web.Request) -> web.StreamResponse:
+        messages = self._monitor.feed.messages(request.headers.get("Last-Event-ID"))
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
+        with contextlib.suppress(ConnectionError):
+            await response.prepare(request)
+            async for message in messages:
+                await response.write(message)
+        return response
+
+    async def _health(self, _: web.Request) -> web.Response:
+        states = self._monitor.states
+        healthy = all(state.healthy for state in states)
+        sources = {state.recording.name: {"state": state.condition, "problem": state.problem} for state in states}
+        return web.json_response({"healthy": healthy, "sources": sources}, status=200 if healthy else 503)
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=exposition(self._monitor.states), headers=headers)
+
+    async def _overview(self, _: web.Request) -> web.Response:
+        states = enumerate(self._monitor.states)
+        sources = [state.overview() | {"address": self._address(number)} for number, state in states]
+        return web.json_response({"run": self._run, "sources": sources})
+
+    async def _detail(self, request: web.Request) -> web.Response:
+        state, address = self._state(request), self._address(int(request.match_info["number"]))
+        addresses = {
+            "address": address,
+            "media": f"{address}/media" if is_playable(state.recording.media) else None,
+            "stills": {second: f"{address}/stills/{second}" for second in state.recording.stills},
+        }
+        return web.json_response(state.detail() | addresses | {"labels": self._labeller.labels_of(state)})
+
+    async def _media(self, request: web.Request) -> web.FileResponse:
+        media = self._state(request).recording.media
+        if not (media and is_playable(media)):
+            raise web.HTTPNotFound
+        return web.FileResponse(media)
+
+    async def _still(self, request: web.Request) -> web.Response:
+        still = self._state(request).recording.stills.get(int(request.match_info["second"]))
+        if still is None:
+            raise web.HTTPNotFound
+        return web.Response(body=still, content_type="image/jpeg")
+
+    async def _label(self, request: web.Request) -> web.Response:
+        state = self._state(request)
+        change = self._labeller.add if request.method == "POST" else self._labeller.remove
+        try:
+            await change(state, parse_label(await request.json()))
+        except (UsageError, ValueError, LookupError, RecursionError) as error:
+            raise web.HTTPBadRequest(text=_plain(error)) from None
+        except (StreamerError, OSError) as error:
+            raise web.HTTPInternalServerError(text=_plain(error)) from None
+        return web.json_response(self._labeller.labels_of(state))
+
+    def _state(self, request: web.Request) -> SourceState:
+        try:
+            return self._monitor.states[int(request.match_info["number"])]
+        except IndexError:
+            raise web.HTTPNotFound from None
+
+    def _address(self, number: int) -> str:
+        return f"sources/{self._run}/{number}"
+
+
+def _plain(error: Exception) -> str:
+    return str(error).encode(errors="backslashreplace").decode()

@@ -1,0 +1,96 @@
+"""What the pages show of one source: its history, with score curves and thumbnails."""
+
+import base64
+import math
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from streamer.events.history import History
+from streamer.events.records import OPEN, Event, Record, Scores, Snapshot
+from streamer.web.uncertainty import STEPS, UNSCORED, doubtful
+
+LONGEST_CURVE = 31 * 24 * 3600
+EVENT_FIELDS = ("concept", "start", "end", "detected", "peak", "score", "views", "region")
+
+
+class Recording(History):
+    def __init__(self, name: str, media: Path | None = None) -> None:
+        super().__init__(name)
+        self.media = media
+        """The file that was annotated, if it is at hand."""
+        self.stills: dict[int, bytes] = {}
+        """JPEG pictures, by the second that they show."""
+        self._curves: dict[str, bytearray] = {}
+        self._curves_from = 0
+        self._started: str | None = None
+        self._earliest = math.inf  # a rotated log begins late
+
+    @property
+    def started(self) -> str | None:
+        """The clock time of a live source's second 0."""
+        return self._started if self.header.live else None
+
+    def add(self, record: Record) -> None:
+        """Raises ValueError for a clock time or a span of scores that cannot be."""
+        super().add(record)
+        self._earliest = min(self._earliest, getattr(record, "start", math.inf))
+        if record.start_utc:  # from every record, since a camera's clock drifts
+            moment = datetime.fromisoformat(record.start_utc) - timedelta(seconds=getattr(record, "start", 0))
+            self._started = moment.isoformat(timespec="milliseconds")
+        if isinstance(record, Scores):
+            self._add_scores(record)
+        elif isinstance(record, Snapshot):
+            self.stills[int(record.start)] = record.jpeg
+
+    def forget(self, *, before: int, events: int) -> None:
+        """Keep only the latest `events`, with their stills, and whatever else came since second `before`."""
+        ended = [key for key, event in self.events.items() if event.reason != OPEN]
+        for key in ended[:-events]:
+            del self.events[key]
+        peaks = {int(event.peak) for event in self.events.values()}
+        self.stills = {second: still for second, still in self.stills.items() if second >= before or second in peaks}
+        self.gaps = [gap for gap in self.gaps if gap.end > before]
+        self.speech = [phrase for phrase in self.speech if phrase.end > before]
+        if before > self._curves_from:
+            for curve in self._curves.values():
+                del curve[: before - self._curves_from]
+            self._curves_from = before
+
+    def doubtful(self) -> list[dict[str, Any]]:
+        return doubtful(map(for_page, self.events.values()), self._curves, self._curves_from, self.header.thresholds)
+
+    def for_page(self) -> dict[str, Any]:
+        """All but the stills and the media, whose addresses depend on the page. See static/recording.js."""
+        return {
+            "name": self.name,
+            "picture": bool(self.stills) if self.header.picture is None else self.header.picture,
+            "started": self.started,
+            "from": min(self._earliest, self.reached) if self.started else 0,
+            "duration": self.reached,
+            "models": [model["name"] for model in self.header.models],
+            "problem": self.problem,
+            "thresholds": self.header.thresholds,
+            "events": list(map(for_page, self.in_order())),
+            "doubtful": self.doubtful(),
+            "gaps": [{"start": gap.start, "end": gap.end, "text": gap.reason} for gap in self.gaps],
+            "speech": [{"start": said.start, "end": said.end, "text": said.text} for said in self.speech],
+            "curvesFrom": self._curves_from,
+            "curves": {name: base64.b64encode(curve).decode() for name, curve in self._curves.items()},
+        }
+
+    def _add_scores(self, record: Scores) -> None:
+        if not self._curves:
+            self._curves_from = int(record.start)
+        first, last = max(int(record.start) - self._curves_from, 0), math.ceil(record.end) - self._curves_from
+        if last > LONGEST_CURVE:
+            raise ValueError("its scores span more than the limit of 31 days")
+        for name, score in record.scores.items() if last > first else ():
+            curve = self._curves.setdefault(name, bytearray())
+            curve += bytes([UNSCORED]) * (first - len(curve))
+            curve[first:last] = bytes([round(score * STEPS)]) * (last - first)
+
+
+def for_page(event: Event) -> dict[str, Any]:
+    fields = {name: value for name in EVENT_FIELDS if (value := getattr(event, name)) is not None}
+    return fields | {"open": True} if event.reason == OPEN else fields

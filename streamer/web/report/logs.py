@@ -1,0 +1,101 @@
+"""Reads recordings back from event logs and from a file of scores."""
+
+import csv
+import itertools
+import json
+import logging
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from streamer.errors import StreamerError
+from streamer.events.records import Header, Scores
+from streamer.media.stills import lasts
+from streamer.names import slug
+from streamer.outputs.archive import SCORES_SUFFIX
+from streamer.outputs.log import read_log
+from streamer.outputs.tables import text_cell
+from streamer.web.recording import Recording
+
+log = logging.getLogger(__name__)
+
+LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".log")
+
+
+def logs_at(location: Path) -> list[Path]:
+    """The log that `location` is, or the logs below it if it is a folder."""
+    if os.path.isdir(location):
+        return sorted(path for path in location.rglob("*.jsonl") if not path.name.startswith("."))
+    return [location] if location.suffix.lower() in LOG_SUFFIXES else []
+
+
+def read_recordings(path: Path) -> list[Recording]:
+    """A recording for each run of each source in a log, with the scores that lie beside it. Raises StreamerError."""
+    recordings: list[Recording] = []
+    current: dict[str, Recording] = {}
+    try:
+        for record in read_log(path):
+            name = record.source
+            if name not in current or (isinstance(record, Header) and record.run != current[name].header.run):
+                recordings.append(Recording(name))
+                current[name] = recordings[-1]
+            current[name].add(record)
+        for recording in recordings:
+            json.dumps(recording.for_page(), allow_nan=False)  # so that damage is blamed on its own log
+            if not recording.header.live:
+                recording.media = _find_media(recording, path)
+            if recording.summary is None and recording.error is None:
+                recording.error = "the log ends before the source does"
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise StreamerError(f"{path}: a record is damaged: {cause}") from None
+    if not recordings:
+        raise StreamerError(f"{path}: holds no records")
+    if (scores := path.with_suffix(SCORES_SUFFIX)).is_file():
+        add_scores(recordings, scores)
+    return recordings
+
+
+def add_scores(recordings: Sequence[Recording], path: Path) -> None:
+    """Give the recordings their curves from what `annotate --scores` wrote."""
+    by_cell = {text_cell(recording.name): recording for recording in recordings}
+    matched = False
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as lines:
+        top = lines.readline()  # a spreadsheet may have changed the separator, and the decimal mark with it
+        rows = csv.reader(itertools.chain([top], lines), delimiter=max(",;\t", key=top.count), skipinitialspace=True)
+        try:
+            header = [slug(cell) for cell in next(rows, [])]
+            if header[:3] != ["source", "start", "end"]:
+                raise ValueError("it does not begin with source,start,end")
+            for source, *cells in filter(None, rows):
+                if source in by_cell:
+                    filled = ((name, cell) for name, cell in zip(header[1:], cells, strict=True) if cell)
+                    scores = {name: float(cell.replace(",", ".")) for name, cell in filled}
+                    start, end = scores.pop("start", math.nan), scores.pop("end", math.nan)
+                    by_cell[source].add(msgspec.convert({"start": start, "end": end, "scores": scores}, Scores))
+                    matched = True
+        except (ValueError, csv.Error) as error:
+            raise StreamerError(
+                f"{path}, line {rows.line_num}: not as `annotate --scores` writes it: {error}"
+            ) from None
+    if not matched and any(recording.reached for recording in recordings):
+        log.warning("%s: holds no scores of the sources in the log", path)
+
+
+def _find_media(recording: Recording, log_path: Path) -> Path | None:
+    for path in _places(Path(recording.name), log_path.absolute().parent):
+        if os.path.isfile(path) and lasts(path, recording.header.duration):
+            return path
+    log.warning("%s: not found from here or beside its log, so it has no player or pictures", recording.name)
+    return None
+
+
+def _places(named: Path, folder: Path) -> Iterator[Path]:
+    """A log names a file as it was typed, in a working folder that is most likely the log's or one above it."""
+    yield folder / named
+    yield named
+    yield folder / named.name
+    yield from (above / named for above in folder.parents)

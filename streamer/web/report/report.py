@@ -1,0 +1,84 @@
+"""Writes recordings as a report that needs no server."""
+
+import base64
+import itertools
+import logging
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from streamer.errors import StreamerError
+from streamer.files import OutputKind, begins, replacing
+from streamer.media.writing.files import write_copy
+from streamer.web.page import data_url, render
+from streamer.web.recording import Recording
+from streamer.web.thumbnails import illustrate
+
+log = logging.getLogger(__name__)
+
+REPORT = OutputKind("a report", begins(r"<!doctype html>\r?\n(.*\n){5}<title>[^<]* · streamer</title>"))
+LARGEST_EMBEDDED = 25_000_000
+# What some browser can play, depending on the codecs inside.
+PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
+
+
+def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> None:
+    """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked."""
+    illustrate(recordings)
+    sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
+    _shorten_names(sources)
+    title = Path(recordings[0].name).name if len(recordings) == 1 else f"{len(recordings):,} sources"
+    with replacing(output) as partial:
+        page = render(title=title, entry="report.js", data=sources)
+        partial.write_text(page, encoding="utf-8")
+
+
+def is_playable(path: Path | None) -> bool:
+    return path is not None and path.suffix[1:].lower() in PLAYABLE.split()
+
+
+def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
+    path = recording.media
+    link = path and _link(path.resolve(), output.resolve().parent)
+    source = recording.for_page() | {
+        "path": link,
+        "size": path and path.stat().st_size,
+        "stills": {second: data_url("image/jpeg", still) for second, still in recording.stills.items()},
+    }
+    if path and is_playable(path):
+        if embed and (copy := _copy_of(path, recording.reached)):
+            source["embedded"] = {"type": "video/mp4", "content": base64.b64encode(copy).decode()}
+        else:
+            source["media"] = link
+    return source
+
+
+def _copy_of(path: Path, seconds: float) -> bytes | None:
+    """The picture and sound that were analysed, if they are small, without the file's tags and other tracks."""
+    if not seconds or path.stat().st_size > LARGEST_EMBEDDED:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            write_copy(str(path), copy := Path(folder, "copy.mp4"), None, lambda _: None, until=seconds, mark="copy")
+        except StreamerError as error:
+            log.warning("%s: linked, as it cannot be copied into the page: %s", path, error)
+            return None
+        return copy.read_bytes()
+
+
+def _shorten_names(sources: Sequence[dict[str, Any]]) -> None:
+    """A report is made to be sent on, so it leaves out the folders that all its absolute names share."""
+    absolute = [source for source in sources if os.path.isabs(source["name"])]
+    levels = zip(*(Path(source["name"]).parent.parts for source in absolute), strict=False)
+    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
+    for source in absolute:
+        source["name"] = str(Path(*Path(source["name"]).parts[shared:]))
+
+
+def _link(path: Path, folder: Path) -> str:
+    if path.drive != folder.drive:
+        return path.as_uri()
+    return quote(os.fsencode(os.path.relpath(path, folder).replace(os.sep, "/")))
