@@ -10,11 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamer.analyzers.base import Analysis, Analyzer
+from streamer.config.cameras import find_cameras
 from streamer.config.settings import Settings
+from streamer.events.records import LOGGED, to_dict
+from streamer.media.ring_buffer import Packets
 from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
 from streamer.pipeline.cameras import CameraManager
+from streamer.pipeline.pipeline import Pipeline
 from streamer.views.base import View
 from tests.support import of_type, spans_in
 
@@ -52,16 +57,35 @@ def signals(picture_cost=0.0):
     return Model("signals", {"red": Redness(cost=picture_cost), "tone": Loudness()}, concepts)
 
 
-def watch(*locations, until=None, transport=None, observers=(), taps=(), **settings):
-    """All records of a run, which is stopped once `until(records)` holds."""
+class Spy(Analyzer, Analysis):
+    """Calls `see` with every second, on the thread that analyses it."""
+
+    def __init__(self, see):
+        self.see = see
+
+    def start(self, source, wanted):
+        return self
+
+    def push(self, second):
+        self.see(second)
+        return ()
+
+
+def watch(*locations, until=None, on_second=None, on_packets=None, **settings):
+    """All logged records of a run, as dicts. It is stopped once `until(records)` holds."""
     settings = Settings(**{"model": signals(), "pad": 0, "gap": 0} | settings)
     records, stop = [], threading.Event()
     timer = threading.Timer(PATIENCE, stop.set)
     timer.start()
     try:
-        run = CameraManager(map(str, locations), settings, transport=transport)
-        for record in run.records(stop=stop, observers=observers, taps=taps):
-            records.append(record)
+        manager = CameraManager(find_cameras(map(str, locations), settings), Pipeline(settings))
+        for pipeline in manager.pipelines.values() if on_second else ():
+            pipeline.analyzers = [*pipeline.analyzers, Spy(on_second)]
+        for record in manager.records(LOGGED + (Packets,) * bool(on_packets), stop):
+            if isinstance(record, Packets):
+                on_packets(record)
+                continue
+            records.append(to_dict(record))
             if until and until(records):
                 stop.set()
         assert timer.is_alive(), records
