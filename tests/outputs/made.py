@@ -1,11 +1,19 @@
 """Records, and videos whose every frame tells its own time, for the tests of outputs."""
 
+import contextlib
 import io
 import json
 import subprocess
+import threading
+from types import SimpleNamespace
 
 import numpy as np
 
+from streamer.config.outputs import OutputSettings
+from streamer.events.records import Event, EventStart, Header, Status, Summary, to_dict
+from streamer.media.ring_buffer import PacketBatcher
+from streamer.outputs.destinations import Destinations
+from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.sink import Sink
 from tests.support import ffmpeg, program
@@ -18,25 +26,29 @@ BEEP = 6.0
 
 def header(source, *, live=False, concepts=("dog", "car"), **more):
     settings = {"pad": 3, "gap": 3, "thresholds": dict.fromkeys(concepts, 0.5)}
-    record = {"type": "source", "source": str(source), "live": live, "run": RUN, "models": [{"name": "general"}]}
-    return record | {"settings": settings, "sound": True, "picture": True} | more
+    fields = {"run": RUN, "models": [{"name": "general"}], "settings": settings, "sound": True, "picture": True}
+    return Header(source=str(source), live=live, **fields | more)
 
 
-def start(source, number, concept, time):
-    return {"type": "start", "source": str(source), "id": number, "concept": concept, "start": time, "score": 0.6}
+def start(source, number, concept, time, **more):
+    return EventStart(source=str(source), id=number, concept=concept, start=time, score=0.6, run=RUN, **more)
 
 
 def end(source, number, concept, begins, ends):
     found = {"detected": [begins + 0.5, ends - 0.5], "peak": begins + 1, "score": 0.9, "views": {"sound": 0.8}}
-    return start(source, number, concept, begins) | {"type": "end", "end": ends, "reason": "ended"} | found
+    return Event(source=str(source), id=number, concept=concept, start=begins, end=ends, **found)
 
 
-def status(source, *, connected=True, open=()):
-    return {"type": "status", "source": source, "connected": connected, "open": list(open)}
+def status(source, **fields):
+    return Status(source=source, **fields)
 
 
-def summary(source, seconds):
-    return {"type": "summary", "source": str(source), "seconds": seconds, "complete": True}
+def summary(source, seconds, events=0):
+    return Summary(source=str(source), seconds=seconds, analysed=seconds, complete=True, events=events)
+
+
+def as_json(records, **more):
+    return [to_dict(record) | more for record in records]
 
 
 def log_of(source, events, seconds=12.0, **more):
@@ -44,7 +56,7 @@ def log_of(source, events, seconds=12.0, **more):
     timed = [(event[1], start(source, number, *event[:2])) for number, event in enumerate(events, 1)]
     timed += [(event[2], end(source, number, *event)) for number, event in enumerate(events, 1)]
     ordered = [record for _, record in sorted(timed, key=lambda pair: pair[0])]
-    return [header(source, **more), *ordered, summary(source, seconds)]
+    return [header(source, **more), *ordered, summary(source, seconds, len(events))]
 
 
 class Collector(Sink):
@@ -55,7 +67,34 @@ class Collector(Sink):
 def feed(sink, records):
     with sink:
         for record in records:
-            sink.write(record)
+            if type(record) in sink.takes:
+                sink.write(record)
+
+
+@contextlib.contextmanager
+def dispatching(files=(), cameras=(), stop=None, **settings):
+    """The outputs that `settings` ask for, for a job whose records the test sends. Also gives the cameras' buffers."""
+    stop, files = stop or threading.Event(), [SimpleNamespace(name=str(path)) for path in files]
+    job = SimpleNamespace(files=files, cameras=cameras, endless=bool(cameras))
+    destinations = Destinations(job, OutputSettings(**settings))
+    with Dispatcher(stop) as dispatcher:
+        for sink in destinations.open(stop):
+            dispatcher.add(sink)
+        yield dispatcher, destinations.buffers
+
+
+@contextlib.contextmanager
+def connection(streams, send, source="porch"):
+    """Gives a function that passes each packet to `send` in a record, as a camera's connection does."""
+    batcher = PacketBatcher(streams)
+
+    def flush(**options):
+        for record in batcher.take(**options):
+            record.source = source
+            send(record)
+
+    yield lambda packet: batcher.add(packet) or flush()
+    flush(last=True)
 
 
 def exported(form, records):

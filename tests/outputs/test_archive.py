@@ -4,17 +4,12 @@ import hashlib
 import json
 import os
 import shutil
-import threading
 
 import pytest
-from streamer.outputs.delivery import Delivery
 
-from streamer import batch, pipeline
-from streamer.config.settings import Settings
-from streamer.outputs.destinations import Destinations
+import streamer
 from streamer.outputs.formats import FORMATS
-from streamer.pipeline.job import Run
-from tests.outputs.made import Collector
+from streamer.pipeline import batch
 from tests.support import ffmpeg, parse_log
 
 
@@ -26,8 +21,8 @@ def recordings(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def cards(recordings, tmp_path, monkeypatch):
-    def in_this_process(files, plan, **_):
-        yield from ((file, list(pipeline.run(file.source(plan.settings), plan))) for file in files)
+    def in_this_process(files, pipeline, wanted, stop, **_):
+        yield from ((file, list(pipeline.records(file.source(pipeline.settings), wanted))) for file in files)
 
     monkeypatch.setattr(batch, "annotate_files", in_this_process)
     monkeypatch.chdir(tmp_path)
@@ -36,12 +31,9 @@ def cards(recordings, tmp_path, monkeypatch):
         shutil.copy(recording, f"card{number}/C1.ts")
 
 
-def annotate(card, form="jsonl", *, delivery=None, scores=None, **settings):
+def annotate(card, form="jsonl", **settings):
     """Whether anything was annotated."""
-    run, seen = Run([card], Settings(concepts="motion", scores=bool(scores), **settings)), []
-    outputs = Destinations(run, [card], delivery or Delivery(), output="logs/", form=form, scores=scores)
-    outputs.write(threading.Event(), sinks=[Collector(seen)])
-    return bool(seen)
+    return bool(list(streamer.annotate([card], concepts="motion", output="logs/", format=form, **settings)))
 
 
 def logs(folder):
@@ -54,8 +46,9 @@ def as_first_released(folder, card, suffix=".jsonl"):
     def digest(text):
         return hashlib.sha256(ascii(text).encode()).hexdigest()[:32]
 
-    path, header = folder / card / "C1.ts", Run([card], Settings(concepts="motion")).plan.header()
-    recipe = json.dumps([header | {"run": None}, False, "0.1.0"])
+    path, header = folder / card / "C1.ts", next(streamer.annotate(card, concepts="motion"))
+    described = {"schema": 1, "run": None, "models": header["models"], "settings": header["settings"]}
+    recipe = json.dumps([described, False, "0.1.0"])
     fingerprint = digest(f"{recipe} {path} {[(path.stat().st_size, path.stat().st_mtime_ns)]}")
     (folder / "logs/.streamer-origins").unlink()
     (folder / "logs/.streamer-done").write_text(f"\n{digest('C1.ts' + suffix)} {fingerprint}")
@@ -132,6 +125,6 @@ def test_a_file_that_has_become_unreadable_keeps_its_log_and_scores(tmp_path):
 
 def test_files_that_are_done_get_the_clips_that_are_asked_for_later(tmp_path):
     annotate("card1")
-    assert annotate("card1", delivery=Delivery(clips=tmp_path / "clips"))
-    assert not annotate("card1", delivery=Delivery(clips=tmp_path / "clips"))
+    assert annotate("card1", clips=tmp_path / "clips")
+    assert not annotate("card1", clips=tmp_path / "clips")
     assert len(os.listdir("clips")) == 1

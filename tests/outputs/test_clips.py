@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import av
 import psutil
 import pytest
-from streamer.outputs.delivery import Delivery
 
+from streamer.config.outputs import OutputSettings
 from streamer.errors import UsageError
+from streamer.events.records import OpenEvent
 from streamer.media.replay import replaying
 from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.media.writing.files import cut_clips
@@ -19,6 +20,8 @@ from tests.outputs.made import (
     RUN,
     SLOWING,
     beep_time,
+    connection,
+    dispatching,
     duration,
     end,
     header,
@@ -49,49 +52,45 @@ def video(tmp_path_factory):
     return ramp(tmp_path_factory.mktemp("ramp") / "ramp.mp4")
 
 
-def delivery(folder, cap=None):
-    return Delivery(clips=folder, clips_cap=cap)
-
-
 def cut(source, events, folder, stop=None):
-    sending = delivery(folder)
-    with sending.open(files=[source], live=False, stop=stop or threading.Event()) as outputs:
+    with dispatching([source], stop=stop, clips=folder) as (outputs, _):
         for record in log_of(source, events):
             outputs.send(record)
     return outputs.failed, sorted(folder.iterdir())
 
 
 def stream(source, folder, script, *, cap=None, connections=1, video_from=0):
-    """Play a file into the taps as a camera would, and send each record of `script` at its time."""
-    sending, script = delivery(folder, cap), list(script)
-    with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
+    """Play a file as a camera would, and send each record of `script` at its time."""
+    script = list(script)
+    with dispatching(cameras=["porch"], clips=folder, clips_cap=cap) as (outputs, buffers):
         outputs.send(header("porch", live=True))
-        outputs.wait()
-        recent = sending.recent("porch")
-        recent.keep = 7.0  # shorter than the clips, so that they are written as packets leave memory
-        for connection in range(connections):
+        outputs.has_written("porch")
+        buffer = buffers["porch"]
+        buffer.keep = 7.0  # shorter than the clips, so that they are written as packets leave memory
+        for number in range(connections):
             with (
                 replaying(source, until=12) as (streams, packets),
-                sending.taps[0]("porch", [streams.video, streams.audio]) as give,
+                connection([streams.video, streams.audio], outputs.send) as give,
             ):
                 for packet in packets:
-                    shift = round(connection * 15 / packet.time_base)
+                    shift = round(number * 15 / packet.time_base)
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                     if packet.stream is streams.audio or packet.pts * packet.time_base >= video_from:
                         give(packet)
                     while script and script[0][0] <= packet.dts * packet.time_base:
-                        settle(recent)
+                        outputs.has_written("porch")
+                        settle(buffer)
                         step = script.pop(0)[1]
                         step() if callable(step) else outputs.send(step)
-                        outputs.wait()
+                        outputs.has_written("porch")
         for _, record in script:
             outputs.send(record)
     return sorted(folder.iterdir(), key=lambda path: path.stem)
 
 
-def settle(recent):
+def settle(buffer):
     done = threading.Event()
-    recent._jobs.put(done.set)
+    buffer._jobs.put(done.set)
     assert done.wait(60)
 
 
@@ -179,20 +178,19 @@ def test_sound_is_kept_from_before_the_first_key_frame(video, tmp_path):
 
 
 def test_a_source_that_gives_no_packets_says_so(tmp_path, caplog):
-    sending = delivery(tmp_path)
-    with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
+    with dispatching(cameras=["-"], clips=tmp_path) as (outputs, _):
         for record in log_of("-", [("dog", 1.0, 5.0)]):
-            outputs.send(record | {"events": 1})
+            outputs.send(record)
     assert outputs.failed
     assert "save it as a file" in caplog.text
 
 
 def still_open(until):
-    return status("porch", open=[{"id": 1, "concept": "dog", "start": 1.0, "detected": [2.0, until]}])
+    return status("porch", open=[OpenEvent(1, "dog", 1.0, [2.0, until])])
 
 
 def long_event():
-    begun = start("porch", 1, "dog", 1.0) | {"start_utc": "2027-01-02T08:44:21.000Z"}
+    begun = start("porch", 1, "dog", 1.0, start_utc="2027-01-02T08:44:21.000Z")
     return [(2, begun), (5, still_open(3.0)), (10, still_open(8.0)), (13, end("porch", 1, "dog", 1.0, 11.0))]
 
 
@@ -243,20 +241,23 @@ def test_a_file_s_clip_replaces_only_a_clip_of_the_same_recording(video, tmp_pat
 @pytest.mark.parametrize("cap", ["20", "lots", "0GB", "1,500GB", "-1GB"])
 def test_a_cap_needs_a_plain_size(cap, tmp_path):
     with pytest.raises(UsageError, match="such as 500MB"):
-        delivery(tmp_path, cap)
+        OutputSettings(clips=tmp_path, clips_cap=cap)
 
 
 def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
-    recent = PacketRingBuffer("porch")
-    recent.keep = 8.0
-    with replaying(video, until=12) as (streams, packets), recent.tap([streams.video, streams.audio]) as give:
+    buffer = PacketRingBuffer("porch")
+    buffer.keep = 8.0
+    with (
+        replaying(video, until=12) as (streams, packets),
+        connection([streams.video, streams.audio], buffer.add) as give,
+    ):
         for packet in packets:
             give(packet)
-    recent.close()
-    assert recent.held == pytest.approx((4, 12), abs=0.3)
-    assert recent.cut(0, 3) is None
-    assert recent.cut(13, 20) is None
-    excerpt = recent.cut(0, 10)
+    buffer.close()
+    assert buffer.held == pytest.approx((4, 12), abs=0.3)
+    assert buffer.cut(0, 3) is None
+    assert buffer.cut(13, 20) is None
+    excerpt = buffer.cut(0, 10)
     assert (excerpt.start, excerpt.end) == (6, 10)  # from the first key frame that is still held
     excerpt.save(tmp_path / "kept.mp4")
     assert_shows(tmp_path / "kept.mp4", 6, 10)
@@ -264,33 +265,32 @@ def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
 
 def test_past_connections_leave_no_threads(tmp_path):
     source = ffmpeg("-f lavfi -i testsrc=s=320x240:d=0.2 -c:v mjpeg", tmp_path / "webcam.avi")
-    recent, counts = PacketRingBuffer("webcam"), []
+    buffer, counts = PacketRingBuffer("webcam"), []
     for _ in range(20):
-        with replaying(source, until=1) as (streams, packets), recent.tap([streams.video]) as give:
+        with replaying(source, until=1) as (streams, packets), connection([streams.video], buffer.add) as give:
             for packet in packets:
                 give(packet)
-        settle(recent)
+        settle(buffer)
         counts.append(psutil.Process().num_threads())
-    recent.close()
+    buffer.close()
     assert counts[-1] < counts[0] + 10
 
 
 def test_a_device_that_gives_frames_and_not_packets(tmp_path):
-    recent = PacketRingBuffer("webcam")
-    with av.open("testsrc=s=97x65:d=3", format="lavfi") as device, recent.tap(device.streams) as give:
+    buffer = PacketRingBuffer("webcam")
+    with av.open("testsrc=s=97x65:d=3", format="lavfi") as device, connection(device.streams, buffer.add) as give:
         for packet in device.demux():
             if packet.size:
                 give(packet)
-    recent.close()
-    recent.cut(1, 2.5).save(tmp_path / "kept.mp4")
+    buffer.close()
+    buffer.cut(1, 2.5).save(tmp_path / "kept.mp4")
     assert duration(tmp_path / "kept.mp4") == pytest.approx(1.5, abs=0.1)
 
 
 def test_cutting_a_files_clips_does_not_hold_up_a_live_run(video, tmp_path, monkeypatch):
     sent = threading.Event()
     monkeypatch.setattr(clips_module, "cut_clips", lambda *given, **more: sent.wait(10) and cut_clips(*given, **more))
-    sending = delivery(tmp_path)
-    with sending.open(files=[video], live=True, stop=threading.Event()) as outputs:
+    with dispatching([video], ["porch"], clips=tmp_path) as (outputs, _):
         for record in log_of(video, [("dog", 4.0, 9.0)]):
             outputs.send(record)
         sent.set()

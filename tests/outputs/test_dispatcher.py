@@ -12,7 +12,7 @@ from streamer.outputs import dispatcher
 from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.documents import TextPipe
 from streamer.outputs.log import JsonLines
-from tests.outputs.made import Collector, header, start
+from tests.outputs.made import Collector, as_json, header, start
 from tests.support import STREAMER, eventually, ffmpeg, parse_log
 from tools.cameras import CAMERA_CODECS, MockCamera
 
@@ -39,7 +39,7 @@ def test_a_file_loses_nothing_to_a_slow_reader(fifo):
         for record in [header("a"), *EVENTS]:
             outputs.send(record)
     reader.join()
-    assert read == [header("a"), *EVENTS] and not outputs.failed
+    assert read == as_json([header("a"), *EVENTS]) and not outputs.failed
 
 
 def test_a_camera_goes_on_without_a_reader_and_says_what_was_lost(fifo, caplog):
@@ -48,7 +48,7 @@ def test_a_camera_goes_on_without_a_reader_and_says_what_was_lost(fifo, caplog):
         outputs.add(Collector(seen := []))
         for record in [header("a", live=True), *EVENTS[:300]]:
             outputs.send(record)
-            outputs.wait()
+            outputs.has_written("a")
     assert len(seen) == 301 and outputs.failed and "301 records were not written" in caplog.text
 
 

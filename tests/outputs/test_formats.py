@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
+from streamer.events.records import Scores, Utterance
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.naming import safe_name
-from tests.outputs.made import H264, end, exported, header, log_of, probe, ramp, start
+from tests.outputs.made import H264, as_json, end, exported, header, log_of, probe, ramp, start
 from tests.support import program
 
 EVENTS = [("dog", 1.0, 9.0), ("car", 2.0, 4.0), ("개", 5.0, 12.0)]
@@ -22,7 +23,7 @@ def rows(text):
 
 @pytest.mark.parametrize("records", [[], log_of("a.mp4", EVENTS)])
 def test_json_is_an_array_of_the_records(records):
-    assert json.loads(exported("json", [*records, {"type": "scores", "source": "a.mp4"}])) == records
+    assert json.loads(exported("json", [*records, Scores(start=0, end=1, scores={})])) == as_json(records)
 
 
 def test_csv_has_a_row_per_event_and_no_formulas():
@@ -51,9 +52,9 @@ def test_vtt_writes_a_cue_as_soon_as_it_can():
 
 def test_a_browser_reads_transcripts_in_vtt_as_text():
     records = log_of("a.mp4", [("dog", 3599.9996, 3601.25)])
-    records[0]["settings"]["speech"] = "en"
+    records[0].settings["speech"] = "en"
     said = "<b>a</b> &amp; b\n\n00:00.000 --> 00:01.000"
-    records.insert(-1, {"type": "speech", "source": "a.mp4", "start": 3590.0, "end": 3602.0, "text": said})
+    records.insert(-1, Utterance(source="a.mp4", start=3590.0, end=3602.0, text=said))
     read = """text => new Promise(done => {
         const track = document.querySelector("track");
         const fields = cue => [cue.startTime, cue.endTime, cue.getCueAsHTML().textContent];

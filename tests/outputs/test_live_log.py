@@ -8,18 +8,20 @@ import time
 
 import pytest
 
+from streamer.config.outputs import OutputSettings
 from streamer.errors import UsageError
+from streamer.events.records import EventStart, GapRecord, Header
 from streamer.files import unused
 from streamer.outputs.log import read_log
 from streamer.outputs.rotation import LiveLog
 from tests.support import STREAMER, cli, ffmpeg, of_type, parse_log, program
 from tools.cameras import CAMERA_CODECS, MockCamera, Play
 
-HEADER = {"type": "source", "source": "yard", "schema": 1, "run": "A"}
+HEADER = Header(source="yard", live=True, run="A")
 
 
 def event(number):
-    return {"type": "start", "source": "yard", "id": number}
+    return EventStart(source="yard", id=number, concept="dog", start=0.0)
 
 
 @pytest.fixture(scope="module")
@@ -76,10 +78,12 @@ def test_a_signal_ends_a_run_on_a_pipe_that_has_gone_quiet(moving, tmp_path):
 
 
 def test_half_a_line_from_a_crash_does_not_spoil_the_next_run(tmp_path):
-    (path := tmp_path / "log").write_text('{"type":"gap","source":"yard"}\n{"type":"sta')
+    (path := tmp_path / "log").write_text(
+        '{"type":"gap","source":"yard","start":0,"end":1,"reason":"lost"}\n{"type":"sta'
+    )
     with LiveLog(path) as log:
         log.write(HEADER)
-    assert list(read_log(path)) == [{"type": "gap", "source": "yard"}, HEADER]
+    assert list(read_log(path)) == [GapRecord(source="yard", start=0, end=1, reason="lost"), HEADER]
 
 
 @pytest.mark.parametrize("text", ["precious", '{"type":"FeatureCollection"}'])
@@ -95,7 +99,7 @@ def test_a_file_that_is_no_log_is_replaced_only_by_force(text, tmp_path):
 
 def test_a_second_run_on_one_log_is_refused_and_rotation_keeps_the_mode(tmp_path):
     (path := tmp_path / "events.jsonl").touch(0o600)
-    with LiveLog(path, "1 kB") as log:
+    with LiveLog(path, OutputSettings(rotate="1 kB").rotate) as log:
         for number in range(50):
             log.write(event(number))
         second = cli("annotate", "-", "--concepts", "motion", "-o", path, stdin=subprocess.PIPE)
@@ -113,7 +117,7 @@ def test_a_live_run_in_another_format_takes_a_numbered_name(moving, tmp_path):
 
 
 def test_rotation_by_size_loses_nothing_and_each_file_describes_itself(tmp_path):
-    with LiveLog(tmp_path / "events.jsonl", "1 kB") as log:
+    with LiveLog(tmp_path / "events.jsonl", OutputSettings(rotate="1 kB").rotate) as log:
         for record in [HEADER, *map(event, range(300))]:
             log.write(record)
     paths = sorted(tmp_path.glob("events*"))
@@ -135,6 +139,6 @@ def test_rotation_by_day_holds_across_a_restart(tmp_path):
 
 
 @pytest.mark.parametrize("rotate", ["week", "0", "1,5GB"])
-def test_a_wrong_rotation_is_refused(tmp_path, rotate):
+def test_a_wrong_rotation_is_refused(rotate):
     with pytest.raises(UsageError, match="day, or a size"):
-        LiveLog(tmp_path / "log", rotate)
+        OutputSettings(rotate=rotate)

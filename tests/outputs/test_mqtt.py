@@ -9,7 +9,7 @@ import pytest
 from streamer.errors import UsageError
 from streamer.outputs import mqtt, outbox
 from streamer.outputs.mqtt import Mqtt
-from tests.outputs.made import RUN, end, feed, header, log_of, start, status, summary
+from tests.outputs.made import RUN, as_json, end, feed, header, log_of, start, status, summary
 from tests.support import eventually, free_port
 
 
@@ -44,7 +44,7 @@ def test_sensors_follow_events_and_availability_follows_the_camera(broker):
     broker.wait_for("streamer/porch/availability", "offline")
     assert broker.payloads("streamer/porch/dog/state") == ["OFF", "ON", "OFF"]
     assert broker.payloads("streamer/porch/car/state") == ["OFF"]
-    assert broker.records("streamer/porch/events") == [record | {"run": RUN} for record in records]
+    assert broker.records("streamer/porch/events") == as_json(records, run=RUN)
     assert "streamer/porch/events" not in broker.retained()
     assert "hunter" not in str(broker.messages)
 
@@ -78,6 +78,7 @@ def test_a_broker_that_is_down_at_first_gets_everything(broker):
 def test_a_killed_run_leaves_its_last_will(broker):
     records = [header("porch", live=True), status("porch")]
     script = "import sys, threading; from streamer.outputs.mqtt import Mqtt\n"
+    script += "from streamer.events.records import Header, Status\n"
     script += f"sink = Mqtt({broker.url!r}, threading.Event()); list(map(sink.write, {records})); sys.stdin.read()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as run:
         broker.wait_for("streamer/porch/availability", "online")
@@ -141,6 +142,6 @@ def test_tls_is_verified(broker, private_authority, tmp_path, monkeypatch, caplo
 
 @pytest.mark.parametrize("url", ["mqtt://127.0.0.1/a/+", "mqtt://127.0.0.1/$SYS", "ws://me:hunter@127.0.0.1"])
 def test_a_bad_address_is_refused(url):
-    with pytest.raises(UsageError, match="address") as caught:
+    with pytest.raises(UsageError, match="address|protocol") as caught:
         Mqtt(url, threading.Event())
     assert "hunter" not in str(caught.value)

@@ -5,16 +5,27 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
-from streamer.outputs.delivery import Delivery
 
 from streamer.errors import UsageError
-from tests.outputs.made import BEEP, H264, SLOWING, beep_time, duration, log_of, played, probe, ramp, ramp_times
+from streamer.events.records import Scores
+from tests.outputs.made import (
+    BEEP,
+    H264,
+    SLOWING,
+    beep_time,
+    dispatching,
+    duration,
+    log_of,
+    played,
+    probe,
+    ramp,
+    ramp_times,
+)
 from tests.support import ffmpeg, photo, rotated
 
 
 def overlay(source, records, output, *, stop=None, live=False, font=None):
-    sending = Delivery(overlay=output, font=font)
-    with sending.open(files=[source], live=live, stop=stop or threading.Event()) as outputs:
+    with dispatching([source], ["porch"] * live, stop, overlay=output, font=font) as (outputs, _):
         for record in records:
             outputs.send(record)
     return not outputs.failed
@@ -38,7 +49,7 @@ def test_labels_and_regions_show_for_their_time_and_all_else_is_kept(name, optio
     source, output = ramp(tmp_path / name, options), tmp_path / "new" / "out.mp4"
     records = log_of(source, [("dog", 4.0, 8.0)])
     regions = {"dog": [0.5, 0.5, 0.8, 0.8], "car": [0, 0, 1, 1]}
-    records.insert(1, {"type": "scores", "source": str(source), "start": 5.0, "end": 6.0, "regions": regions})
+    records.insert(1, Scores(source=str(source), start=5.0, end=6.0, scores={}, regions=regions))
     assert overlay(source, records, output)
     shown = frames(output)
     assert np.flatnonzero(coloured(shown[:, :12, :32])) == pytest.approx(range(100, 200), abs=1)

@@ -8,14 +8,14 @@ import subprocess
 import sys
 
 import pytest
-from streamer.outputs.scores import SCORES, ScoresCsv
 
 import streamer
+from streamer.events.records import Scores
 from streamer.files import may_replace, replacing
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
-from streamer.outputs.log import to_line
+from streamer.outputs.tables import SCORES, ScoresCsv
 from streamer.web.live.labels_file import LabelsFile
 from tests.outputs.made import exported, feed, header, log_of
 from tests.support import cli, ffmpeg, of_type, parse_log
@@ -44,12 +44,12 @@ def run(moving, tmp_path):
 
 
 def test_each_kind_replaces_only_its_own(moving, tmp_path):
-    records = [record | {"events": 1, "analysed": 4} for record in log_of(moving, [("dog", 1.0, 3.0)], 4.0)]
-    scores = {"type": "scores", "source": 'a,"b".mp4', "start": 0.0, "end": 2.0, "scores": {"dog": 1e-07}}
+    records = log_of(moving, [("dog", 1.0, 3.0)], 4.0)
+    scores = Scores(source='a,"b".mp4', start=0.0, end=2.0, scores={"dog": 1e-07})
     feed(ScoresCsv(table := io.StringIO(), ["dog", "car"]), [scores])
     written = {name: exported(name, records) for name in FORMATS} | {"scores": table.getvalue()}
     path = tmp_path / "output"
-    for writer, text in [*written.items(), *enumerate([*FOREIGN, to_line(header("porch", live=True))])]:
+    for writer, text in [*written.items(), *enumerate([*FOREIGN, exported("jsonl", [header("porch", live=True)])])]:
         path.write_text(text)
         assert [name for name, kind in KINDS.items() if may_replace(path, kind)] == [writer] * (writer in KINDS)
         assert all(may_replace(path, kind, force=True) for kind in KINDS.values())

@@ -1,12 +1,9 @@
-import contextlib
-import json
+import base64
 import logging
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from streamer.outputs.delivery import Delivery
 
 from streamer.errors import UsageError
 from streamer.outputs import outbox
@@ -15,36 +12,12 @@ from streamer.outputs.webhook import Webhook
 from streamer.web.live.metrics import exposition
 from streamer.web.live.source_state import SourceState
 from streamer.web.recording import Recording
-from tests.outputs.made import RUN, Collector, feed, header, log_of, start, status
+from tests.outputs.made import RUN, Collector, as_json, dispatching, feed, header, log_of, start, status
+from tests.outputs.receiver import receiver
 from tests.support import eventually, free_port
 
 RECORDS = log_of("a.mp4", [("dog", 1.0, 9.0)])
-DELIVERED = [record | {"run": RUN} for record in RECORDS]
-
-
-@contextlib.contextmanager
-def receiver(port, answer=lambda: 200, tls=None):
-    """A server whose list gets the request and record of each POST that it accepts."""
-    accepted = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            record = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if (code := answer()) == 200:
-                accepted.append((self, record))
-            self.send_response(code)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", port), Handler) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield accepted
-        server.shutdown()
+DELIVERED = as_json(RECORDS, run=RUN)
 
 
 def url(port):
@@ -95,24 +68,25 @@ def test_a_stalled_receiver_holds_nothing_up_and_the_newest_records_are_kept(mon
     monkeypatch.setattr(outbox, "CAPACITY", 5)
     asked, released = threading.Event(), threading.Event()
     with receiver(port := free_port(), lambda: asked.set() or (released.wait() and 200)) as accepted:
-        sending = Delivery(webhook=url(port))
-        with sending.open(files=[], live=True, stop=threading.Event()) as outputs:
+        with dispatching(cameras=["porch"], webhook=url(port)) as (outputs, _):
             outputs.send(header("porch", live=True))
             assert asked.wait(30)
             for number in range(1, 101):
                 outputs.send(start("porch", number, "dog", number))
             outputs.add(Collector(seen := []))
-            outputs.wait()
+            outputs.has_written("porch")
             outputs.send(status("porch"))
-            assert eventually(lambda: seen)[0]["undelivered"] == {"webhook": 95}
+            assert eventually(lambda: seen)[0].undelivered == {"webhook": 95}
             released.set()
     assert [record.get("id") for _, record in accepted] == [None, 96, 97, 98, 99, 100]
 
 
 def test_the_counter_of_undelivered_records_does_not_fall_when_they_are_delivered():
     def metrics():
-        (station := SourceState(Recording("porch"))).write(webhook.amend(status("porch")))
-        return [float(line.split()[-1]) for line in exposition([station]).splitlines() if 'output="webhook"' in line]
+        webhook.amend(record := status("porch"))
+        (state := SourceState(Recording("porch"))).add(record)
+        lines = exposition([state]).decode().splitlines()
+        return [float(line.split()[-1]) for line in lines if 'output="webhook"' in line]
 
     with Webhook(url(port := free_port()), threading.Event()) as webhook:
         for record in RECORDS:
@@ -143,15 +117,25 @@ def test_stopping_gives_up_on_a_receiver_that_is_down(caplog, monkeypatch):
     assert "4 records were not delivered" in caplog.text
 
 
+@pytest.mark.parametrize("password", ["hunter#2", "[hunter", "hunter/2", "hunter@2"])
+def test_a_raw_password_is_sent_whole_and_to_the_host_after_it(password):
+    with receiver(port := free_port()) as accepted:
+        feed(Webhook(f"http://me:{password}@127.0.0.1:{port}/", threading.Event()), RECORDS[:1])
+    assert base64.b64decode(accepted[0][0].headers["Authorization"].split()[1]).decode() == f"me:{password}"
+
+
 @pytest.mark.parametrize(
-    "address",
+    ("address", "cause"),
     [
-        *("127.0.0.1/hunter", "ftp://127.0.0.1/hunter", "http:///hunter", "http://me:hunter#2@127.0.0.1/"),
-        *("http://me:123/hunter@127.0.0.1/", "http://me:[hunter@127.0.0.1/", "http://127.0.0.1:hunter/"),
+        ("127.0.0.1/hunter", "begins with one of http, https"),
+        ("ftp://127.0.0.1/hunter", "protocol"),
+        ("http:///hunter", "no valid HOST"),
+        ("http://127.0.0.1:hunter/", "no valid HOST"),
+        ("http://me:123/hunter@127.0.0.1/", "where the password in this address ends"),
     ],
 )
-def test_a_bad_address_is_refused_without_being_quoted(address):
-    with pytest.raises(UsageError, match=r"must look like http://HOST") as caught:
+def test_a_bad_address_is_refused_without_being_quoted(address, cause):
+    with pytest.raises(UsageError, match=cause) as caught:
         Webhook(address, threading.Event())
     assert "hunter" not in str(caught.value)
     assert caught.value.__cause__ is None

@@ -1,4 +1,4 @@
-"""Records to show, a server to show them, and a hand for the page."""
+"""Records to show, a server to show them, and actions on the page."""
 
 import contextlib
 import http.client
@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 import av
 
-from streamer.outputs.log import to_line
+from streamer.events.records import Event, Header, Scores, Summary, to_dict
+from streamer.outputs.log import to_json
 from tests.support import STREAMER
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"> & \"quoted\", 'too'"
@@ -27,26 +28,26 @@ def time_shown(still):
 
 def header(source, *, live=False, **more):
     settings = {"pad": 3, "gap": 3, "thresholds": {"cat": 0.5, "dog": 0.5, "car": 0.5}}
-    fixed = {"type": "source", "schema": 1, "run": "A", "models": [{"name": "pets"}], "picture": True}
-    return fixed | {"source": source, "live": live, "settings": settings} | more
+    fields = {"run": "A", "models": [{"name": "pets"}], "picture": True, "settings": settings}
+    return Header(source=source, live=live, **fields | more)
 
 
-def event(source, concept, first, last, score=0.9):
+def event(source, concept, first, last, score=0.9, **more):
     times = {"start": max(first - 1, 0), "end": last + 1, "detected": [first, last], "peak": first + 0.5}
-    return {"type": "end", "source": source, "concept": concept, "score": score, "views": {"sound": score}} | times
+    return Event(source=source, concept=concept, score=score, views={"sound": score}, **times | more)
 
 
 def summary(source, seconds):
-    return {"type": "summary", "source": source, "seconds": seconds, "complete": True}
+    return Summary(source=source, seconds=seconds, complete=True)
 
 
 def scores(source, second, **by_concept):
-    return {"type": "scores", "source": source, "start": second, "end": second + 1, "scores": by_concept}
+    return Scores(source=source, start=second, end=second + 1, scores=by_concept)
 
 
 def write_log(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(map(to_line, records)))
+    path.write_text("".join(to_json(to_dict(record)) + "\n" for record in records))
     return path
 
 

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 import streamer
 from streamer.training.labels import read_labels
-from tests.web.support import drag, name_span, request, row, streamer_serve
 from tests.support import cli, ffmpeg, of_type, parse_log, spans_in
+from tests.web.support import drag, name_span, request, row, streamer_serve
 from tools.cameras import CAMERA_CODECS, MockCamera, Play
 
 

@@ -7,16 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamer.errors import StreamerError
+from streamer.events.records import OPEN, EventStart, LatestWindow, OpenEvent, Status, Utterance, to_dict
 from streamer.web.recording import Recording
 from streamer.web.report.logs import add_scores, read_recordings
-from tests.web.support import event, header, scores, summary, write_log
 from tests.support import ffmpeg
+from tests.web.support import event, header, scores, summary, write_log
 
 
 def recording_of(records):
     recording = Recording("a")
     for record in records:
-        recording.write(record)
+        recording.add(record)
     return recording
 
 
@@ -40,10 +41,10 @@ def test_seconds_without_scores_are_not_shown_as_zero():
 def test_a_stream_keeps_only_its_recent_past_and_its_events_stills():
     recording = recording_of([header("a", live=True)])
     for second in range(2000):
-        recording.write(scores("a", second, dog=0.5))
+        recording.add(scores("a", second, dog=0.5))
         recording.stills[second] = b"still"
         if second % 100 == 0:
-            recording.write(event("a", "dog", second, second + 1))
+            recording.add(event("a", "dog", second, second + 1))
         recording.forget(before=second - 9, events=3)
     assert sorted(recording.stills) == [1700, 1800, 1900, *range(1990, 2000)]
     assert (len(recording.events), len(curve(recording, "dog")), recording.for_page()["curvesFrom"]) == (3, 10, 1990)
@@ -52,19 +53,18 @@ def test_a_stream_keeps_only_its_recent_past_and_its_events_stills():
 def test_late_word_of_an_open_event_does_not_reopen_it():
     ended = event("a", "dog", 5, 9)
     recording = recording_of([ended])
-    recording.note_event(ended | {"open": True, "detected": [5, 6]})
-    assert [(one.get("open"), one["detected"]) for one in recording.events.values()] == [(None, [5, 9])]
+    recording.add(LatestWindow(start=5, end=6, scores={}, events=[event("a", "dog", 5, 6, reason=OPEN)]))
+    assert [(one.get("open"), one["detected"]) for one in recording.for_page()["events"]] == [(None, [5, 9])]
 
 
 def test_a_killed_run_shows_its_open_event_and_the_next_run_apart(tmp_path):
-    began = {"type": "start", "source": "porch", "id": 1, "concept": "dog", "start": 2.0, "score": 0.7}
-    still_open = {"id": 1, "concept": "dog", "start": 2.0, "detected": [5, 48]}
-    status = {"type": "status", "source": "porch", "start": 45, "end": 50, "open": [still_open]}
+    began = EventStart(source="porch", id=1, concept="dog", start=2.0, score=0.7)
+    status = Status(source="porch", start=45, end=50, open=[OpenEvent(1, "dog", 2.0, [5, 48])])
     again = [header("porch", live=True, run="B"), event("porch", "cat", 1, 2), summary("porch", 9)]
     killed, whole = read_recordings(
         write_log(tmp_path / "a.jsonl", [header("porch", live=True), began, status, *again])
     )
-    assert [(one["end"], one["score"], one["open"]) for one in killed.events.values()] == [(48, 0.7, True)]
+    assert [(one["end"], one["score"], one["open"]) for one in killed.for_page()["events"]] == [(48, 0.7, True)]
     assert (killed.problem, whole.problem, len(whole.events)) == ("the log ends before the source does", None, 1)
 
 
@@ -91,7 +91,7 @@ def test_scores_are_read_as_written_and_as_a_spreadsheet_saves_them(tmp_path, ro
     [
         ("path,labels\n", "line 1.*does not begin with source,start,end"),
         ("source,start,end,dog\na,0,1,high\n", "line 2.*'high'"),
-        ("source,start,end,dog\na,0,1,7\n", "from 0 to 1"),
+        ("source,start,end,dog\na,0,1,7\n", "line 2.*from 0 to 1"),
         ("source,start,end,dog\na,0,1e9,1\n", "limit of 31 days"),
     ],
 )
@@ -104,18 +104,19 @@ def test_wrong_scores_are_refused_with_the_cause(tmp_path, rows, cause):
 SOUND_LOG = [
     header("a", start_utc="2026-01-01T00:00:00.000Z"),
     scores("a", 0, dog=0.4),
-    event("a", "dog", 1, 2) | {"region": [0, 0, 1, 1]},
-    {"type": "speech", "source": "a", "start": 1, "end": 2, "text": "hello"},
+    event("a", "dog", 1, 2, region=[0, 0, 1, 1]),
+    Utterance(source="a", start=1, end=2, text="hello"),
     summary("a", 5),
 ]
-FIELDS = [(number, field) for number, record in enumerate(SOUND_LOG) for field in record]
+FIELDS = [(number, field) for number, record in enumerate(SOUND_LOG) for field in to_dict(record)]
 
 
 @given(
     st.sampled_from(FIELDS), st.sampled_from([None, "x", -1, 1e300, 10**400, float("nan"), [], ["x"], {}, {"a": []}])
 )
 def test_a_damaged_log_gives_a_message_or_a_page(tmp_path_factory, place, value):
-    records = [record | {place[1]: value} if number == place[0] else record for number, record in enumerate(SOUND_LOG)]
+    records = list(map(to_dict, SOUND_LOG))
+    records[place[0]][place[1]] = value
     path = tmp_path_factory.getbasetemp() / "damaged.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     with contextlib.suppress(StreamerError):

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from streamer.events.records import Utterance
 from streamer.training.labels import read_labels
 from streamer.web.report.logs import read_recordings
 from streamer.web.report.report import write_report
+from tests.support import cli, ffmpeg
 from tests.web.support import (
     MARKUP,
     download_labels,
@@ -24,7 +26,6 @@ from tests.web.support import (
     summary,
     write_log,
 )
-from tests.support import cli, ffmpeg
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 
@@ -205,7 +206,7 @@ def test_ten_thousand_events_make_a_small_page_with_each_in_reach(tmp_path, open
 
 
 def test_names_and_transcripts_stay_text(tmp_path, open_page):
-    said = {"type": "speech", "source": MARKUP, "start": 1, "end": 2, "text": MARKUP}
+    said = Utterance(source=MARKUP, start=1, end=2, text=MARKUP)
     records = [header(MARKUP), event(MARKUP, MARKUP, 1, 2), event(MARKUP, "__proto__", 3, 4), said, summary(MARKUP, 9)]
     page = open_page(report_of(tmp_path, records))
     expect(page.locator("h1")).to_have_text(MARKUP)

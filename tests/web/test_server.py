@@ -13,9 +13,10 @@ from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamer.errors import StreamerError, UsageError
+from streamer.events.records import Error, EventStart, Progress, Status, Utterance, to_dict
 from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.training.labels import read_labels
-from streamer.web.live import feed, state
+from streamer.web.live import event_stream, source_state
 from streamer.web.live.guard import Guard
 from streamer.web.live.labelling import Labeller
 from streamer.web.live.monitor import Monitor
@@ -33,8 +34,8 @@ def start(tmp_path, base_clip):
     with contextlib.ExitStack() as stack:
 
         def start_(token=None, port=0):
-            recent = stack.enter_context(contextlib.closing(PacketRingBuffer(CAMERA)))
-            monitor, labels = Monitor({"a.mp4": base_clip}, {CAMERA: recent}), tmp_path / "taught/labels.csv"
+            buffer = stack.enter_context(contextlib.closing(PacketRingBuffer(CAMERA)))
+            monitor, labels = Monitor({"a.mp4": base_clip}, {CAMERA: buffer}), tmp_path / "taught/labels.csv"
             labeller, guard = Labeller(labels, monitor.states), Guard("127.0.0.1", token)
             address = stack.enter_context(serving(monitor, labeller, guard, "127.0.0.1", port))
             for record in header(CAMERA, live=True), header("a.mp4"), summary("a.mp4", 12):
@@ -52,11 +53,11 @@ def server(start):
 
 
 def hear_a_second(server):
-    server.monitor.loop.call_soon_threadsafe(server.monitor.states[0].take_second, 3, None, -30.0, [])
+    server.monitor.write(Progress(source=CAMERA, start=3, end=4, sound_level=-30.0))
 
 
 def status(**fields):
-    return {"type": "status", "source": CAMERA, "start": 0, "end": 5, "connected": True} | fields
+    return Status(source=CAMERA, end=5, **fields)
 
 
 def listen(server, headers=()):
@@ -75,21 +76,21 @@ def test_records_are_sent_as_events_and_resume_where_a_client_left_off(server):
         server.monitor.write(scores(CAMERA, 0, dog=0.5))
         server.monitor.write(first)
         message = next_message(stream)
-        assert (stream.headers["Content-Type"], json.loads(message["data"])) == ("text/event-stream", first)
+        assert (stream.headers["Content-Type"], json.loads(message["data"])) == ("text/event-stream", to_dict(first))
     server.monitor.write(second)
     with listen(server, {"Last-Event-ID": message["id"]}) as stream:
-        assert json.loads(next_message(stream)["data"]) == second
+        assert json.loads(next_message(stream)["data"]) == to_dict(second)
     with listen(server, {"Last-Event-ID": "0"}) as stream:
         assert json.loads(next_message(stream)["data"])["type"] == "source"
 
 
 def test_a_client_that_stops_reading_holds_nobody_up_and_is_told_what_it_missed(start, monkeypatch):
-    monkeypatch.setattr(feed, "BACKLOG", 10)
+    monkeypatch.setattr(event_stream, "BACKLOG", 10)
     server, total = start(), 300
     with listen(server) as stalled, listen(server) as prompt:
         for number in range(total):  # 30 MB, far more than sockets hold
-            server.monitor.write({"type": "note", "source": CAMERA, "number": number, "text": "x" * 100_000})
-            assert json.loads(next_message(prompt)["data"])["number"] == number
+            server.monitor.write(Utterance(source=CAMERA, start=number, end=total, text="x" * 100_000))
+            assert json.loads(next_message(prompt)["data"])["start"] == number
         received = missed = 0
         while received + missed < total:
             message = next_message(stalled)
@@ -109,19 +110,23 @@ def test_health_tells_a_quiet_camera_from_one_that_sends_nothing(server, monkeyp
     server.monitor.write(status(connected=False, reason="connection lost"))
     assert health() == (503, "down", "connection lost")
     server.monitor.write(status())
-    monkeypatch.setattr(state, "STALLED_AFTER", 0)
+    monkeypatch.setattr(source_state, "STALLED_AFTER", 0)
     assert health() == (503, "stalled", None)
-    server.monitor.write({"type": "error", "source": CAMERA, "message": "wrong password"})
+    server.monitor.write(Error(source=CAMERA, message="wrong password"))
     assert health() == (503, "failed", "wrong password")
 
 
 def test_prometheus_reads_the_metrics(server):
     hear_a_second(server)
-    began = {"type": "start", "source": CAMERA, "concept": "dog", "start": 0, "score": 0.8}
+    began = EventStart(source=CAMERA, concept="dog", start=0, score=0.8)
     for record in scores(CAMERA, 1, dog=0.8), began, status(fps=15, delay=0.2, dropped={"frames": 7}):
         server.monitor.write(record)
     families = text_string_to_metric_families(request(server.address, "/metrics").content.decode())
-    samples = {(sample.name, *sample.labels.values()): sample.value for one in families for sample in one.samples}
+    samples = {
+        (sample.name, sample.labels.pop("source"), *sample.labels.values()): sample.value
+        for one in families
+        for sample in one.samples
+    }
     wanted = {
         ("streamer_up", CAMERA): 1,
         ("streamer_frames_per_second", CAMERA): 15,

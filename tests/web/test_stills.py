@@ -7,8 +7,8 @@ from streamer.media.decoder import Decoder
 from streamer.media.second import Region
 from streamer.media.stills import PICTURES, jpeg, stills_of
 from streamer.sources.files import FileSource
-from tests.web.support import RAMP, pixels, time_shown
 from tests.support import ffmpeg
+from tests.web.support import RAMP, pixels, time_shown
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import streamer
-from tests.web.support import drag, name_span, row, streamer_serve
 from tests.support import cli, ffmpeg, photo, spans_in
+from tests.web.support import drag, name_span, row, streamer_serve
 
 BARS = "-f lavfi -t 6 -i smptebars=s=640x427"
 

@@ -7,19 +7,19 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from streamer.events.records import Event, Header, Summary
 from streamer.media.replay import frame_times, replaying
-from streamer.media.ring_buffer import PacketRingBuffer
+from streamer.media.ring_buffer import PacketBatcher, PacketRingBuffer
 from streamer.media.writing.files import cut_clips
 from streamer.outputs.overlay import Overlay
 
 
 def overlay(video: str, seconds: float, folder: Path) -> None:
     sink = Overlay(folder / "out.mp4", None, threading.Event())
-    sink.write({"type": "source", "source": video, "live": False, "picture": True})
-    for number, concept in enumerate(("person", "car", "motion")):
-        event = {"id": number, "concept": concept, "start": 0, "end": seconds, "score": 0.9}
-        sink.write({"type": "end", "source": video, **event})
-    sink.write({"type": "summary", "source": video, "seconds": seconds})
+    sink.write(Header(source=video, live=False, run="", picture=True))
+    for concept in ("person", "car", "motion"):
+        sink.write(Event(source=video, concept=concept, start=0, end=seconds, detected=[0, seconds], peak=0, score=0.9))
+    sink.write(Summary(source=video, seconds=seconds, complete=True))
 
 
 def clips(video: str, seconds: float, folder: Path) -> None:
@@ -30,17 +30,19 @@ def clips(video: str, seconds: float, folder: Path) -> None:
 
 def live_clips(video: str, seconds: float, folder: Path) -> None:
     """An event that never ends. The time includes reading the packets."""
-    recent = PacketRingBuffer("camera")
-    with (
-        replaying(video, until=seconds) as (streams, packets),
-        recent.tap([stream for stream in (streams.video, streams.audio) if stream]) as give,
-    ):
+    buffer = PacketRingBuffer("camera")
+    with replaying(video, until=seconds) as (streams, packets):
+        batcher = PacketBatcher([stream for stream in (streams.video, streams.audio) if stream])
         for number, packet in enumerate(packets):
-            give(packet)
+            batcher.add(packet)
+            for record in batcher.take():
+                buffer.add(record)
             if number == 100:
-                recent.begin_clip(folder / "live.mp4", 0.0, "clip")
-    recent.end_clip(folder / "live.mp4", seconds, lambda _: None)
-    recent.close()
+                buffer.begin_clip(folder / "live.mp4", 0.0, "clip")
+        for record in batcher.take(last=True):
+            buffer.add(record)
+    buffer.end_clip(folder / "live.mp4", seconds, lambda _: None)
+    buffer.close()
 
 
 def frames(video: str, seconds: float, folder: Path) -> None:

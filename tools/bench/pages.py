@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, sync_playwright
 
-from streamer.outputs.log import to_line
+from streamer.outputs.log import to_json
 from tools.cameras import CAMERA_CODECS, MockCamera, free_port, running
 from tools.data import DATA
 
@@ -38,7 +38,7 @@ def make_log(clip: Path, events: int) -> Path:
     seconds = events * SECONDS_PER_EVENT
     video = ffmpeg(f"-stream_loop -1 -i {clip} -t {seconds} -c copy", clip.with_name(f"{events}.mp4"))
     settings = {"thresholds": dict.fromkeys(CONCEPTS, 0.5)}
-    records = [{"type": "source", "schema": 1, "run": "", "live": False, "picture": True, "settings": settings}]
+    records = [{"type": "source", "schema": 1, "run": "A", "live": False, "picture": True, "settings": settings}]
     rows = [",".join(["source", "start", "end", *CONCEPTS])]
     for number in range(events):
         start, concept = number * SECONDS_PER_EVENT, CONCEPTS[number % len(CONCEPTS)]
@@ -49,7 +49,8 @@ def make_log(clip: Path, events: int) -> Path:
         rows += [f"{video.name},{second},{second + 1},{scores}" for second in range(start, end)]
     records.append({"type": "summary", "seconds": seconds, "complete": True})
     video.with_suffix(".scores.csv").write_text("\n".join(rows))
-    video.with_suffix(".jsonl").write_text("".join(to_line(record | {"source": video.name}) for record in records))
+    lines = (to_json(record | {"source": video.name}) + "\n" for record in records)
+    video.with_suffix(".jsonl").write_text("".join(lines))
     return video.with_suffix(".jsonl")
 
 

@@ -75,6 +75,8 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
                     filled = ((name, cell) for name, cell in zip(header[1:], cells, strict=True) if cell)
                     scores = {name: float(cell.replace(",", ".")) for name, cell in filled}
                     start, end = scores.pop("start", math.nan), scores.pop("end", math.nan)
+                    if not all(0 <= score <= 1 for score in scores.values()):
+                        raise ValueError("a score is from 0 to 1")
                     by_cell[source].add(msgspec.convert({"start": start, "end": end, "scores": scores}, Scores))
                     matched = True
         except (ValueError, csv.Error) as error:
