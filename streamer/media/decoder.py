@@ -40,12 +40,12 @@ class Decoder:
         self.audio = decodable(streams.audio) if needs.sound else None
         self.video_packets = 0
         """Read so far, whether or not they were decoded."""
-        self.tally = DecodeStats()
-        self.damaged, self.frames = self.tally.damaged, self.tally.frames
+        self.stats = DecodeStats()
+        self.damaged, self.frames = self.stats.damaged, self.stats.frames
         self.pictures: VideoDecoder | None = None
         if self.video is not None:
             self.pictures = VideoDecoder(
-                self.video, needs, self.tally, start=timeline.reached, low_delay=low_delay, ignored=ignored
+                self.video, needs, self.stats, start=timeline.reached, low_delay=low_delay, ignored=ignored
             )
         self._timeline, self._clock = timeline, clock
         self._pauses, self._low_delay = Pauses(), low_delay
@@ -127,7 +127,7 @@ class Decoder:
 
     def _decode_audio(self, packet: av.Packet | None) -> None:
         assert self.audio is not None
-        for frame in self.tally.decode(self.audio.codec_context, packet):
+        for frame in self.stats.decode(self.audio.codec_context, packet):
             try:
                 for samples, time in self._sound.convert(frame, None if self._is_interpolated(packet) else frame.time):
                     self._timeline.add_sound(samples, time)

@@ -91,7 +91,7 @@ class ParallelGopDecoder:
         if decoded and self._pool:
             frames, stats = decoded.result()
             if not stats.damaged.total():
-                self._decoder.tally.add(stats)
+                self._decoder.stats.add(stats)
                 self._decoder.show(frames, hold_until)
                 self._leading_shown = True
                 yield

@@ -106,10 +106,10 @@ def _undecoded(decoder: Decoder, needs: DecodeRequirements, timeline: Timeline) 
             continue
         if stream.codec_context is None:
             return f"its {kind} is in a codec that FFmpeg cannot decode"
-        if decoder.tally.packets[kind] and not decoder.frames[kind]:
+        if decoder.stats.packets[kind] and not decoder.frames[kind]:
             return f"none of its {kind} could be decoded"
-        if decoder.damaged[kind] > 1 + TOLERABLE_DAMAGE * decoder.tally.packets[kind]:
-            return f"{decoder.damaged[kind]} of its {decoder.tally.packets[kind]} {kind} packets are damaged"
+        if decoder.damaged[kind] > 1 + TOLERABLE_DAMAGE * decoder.stats.packets[kind]:
+            return f"{decoder.damaged[kind]} of its {decoder.stats.packets[kind]} {kind} packets are damaged"
     if timeline.late_seconds > 1:
         return f"{timeline.late_seconds:.0f} s of it are stored too far out of order to be analysed; remux the file"
     return None

@@ -2,8 +2,8 @@ import pytest
 
 import streamer
 from streamer.model.file import load_model
-from tests.training.made import BANDS, folders, sound, table
 from tests.support import concepts_in, of_type, spans_in
+from tests.training.made import BANDS, folders, sound, table
 
 HEADER = "path,labels,unsure,absent,start,end"
 

@@ -10,8 +10,8 @@ from streamer.networks.network import Runtime
 from streamer.training.features import extract_features
 from streamer.training.replay import replay, views_to_replay
 from streamer.training.table import LabelsError
-from tests.training.made import BANDS, folders, sound, table
 from tests.support import ffmpeg, of_type, photo
+from tests.training.made import BANDS, folders, sound, table
 
 
 def listening_to(band):

@@ -115,7 +115,7 @@ class Connection:
     def decode(self, arrival: Arrival) -> Iterator[Second | Gap]:
         """Take the packet that was just retimed, and give the seconds that it completes."""
         packet, decoder, kind = arrival.packet, self._decoders[arrival.feed], arrival.packet.stream.type
-        frames, packets = decoder.frames[kind], decoder.tally.packets[kind]
+        frames, packets = decoder.frames[kind], decoder.stats.packets[kind]
         if kind == "video":
             self._health.note_frame(self.position)
             self._last_frame = arrival.time
@@ -126,7 +126,7 @@ class Connection:
             decoder.decode(packet)
         self._health.damaged += decoder.damaged.total()
         decoder.damaged.clear()
-        self._note_decoding(kind, decoder.tally.packets[kind] - packets, decoder.frames[kind] - frames)
+        self._note_decoding(kind, decoder.stats.packets[kind] - packets, decoder.frames[kind] - frames)
 
         served = decoder.frames[kind] > frames or abandoned or (kind == "video" and self._skipping)
         for awaited, since in self._awaited.items():

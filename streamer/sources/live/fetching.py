@@ -72,10 +72,10 @@ class _NoRedirects(web.HTTPErrorProcessor):
 class Fetcher:
     """Also an `io_open` for PyAV. What that cannot fetch is empty, since PyAV may print an error, address and all."""
 
-    def __init__(self, url: str, trust: TlsConfig, options: dict[str, str], timeout: float) -> None:
+    def __init__(self, url: str, tls: TlsConfig, options: dict[str, str], timeout: float) -> None:
         self.failure: Exception | None = None
         self._playlists = {url}
-        self._trust, self._options, self._timeout = trust, options, timeout
+        self._tls, self._options, self._timeout = tls, options, timeout
         self._cookies, self._logins = web.HTTPCookieProcessor(), web.HTTPPasswordMgrWithDefaultRealm()
 
     def __call__(self, url: str, flags: int, options: dict[str, str]) -> _File:
@@ -89,7 +89,7 @@ class Fetcher:
             is_secure = plain.startswith("https:")
             request = self._cookies.http_request(web.Request(_without_login(plain)))
             cookie = {"headers": f"Cookie: {request.get_header('Cookie')}\r\n"} if request.has_header("Cookie") else {}
-            target, checked = self._trust.prepare(plain, self._options | options | cookie)
+            target, checked = self._tls.prepare(plain, self._options | options | cookie)
             try:
                 return open_container(
                     wrapper + target, options=checked | ({"max_redirects": "0"} if is_secure else {}), **more
@@ -141,7 +141,7 @@ class Fetcher:
             origin = _without_login(f"{parts.scheme}://{parts.netloc}/")
             self._logins.add_password(None, origin, unquote(parts.username), unquote(parts.password or ""))
         opener = web.build_opener(
-            *([web.HTTPSHandler(context=self._trust.context)] if parts.scheme == "https" else []),
+            *([web.HTTPSHandler(context=self._tls.context)] if parts.scheme == "https" else []),
             web.HTTPBasicAuthHandler(self._logins),
             web.HTTPDigestAuthHandler(self._logins),
             self._cookies,
@@ -159,7 +159,7 @@ class Fetcher:
         except (OSError, ValueError, http.client.HTTPException) as error:
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             if isinstance(cause, ssl.SSLCertVerificationError):
-                raise self._trust.refusal(cause) from None
+                raise self._tls.refusal(cause) from None
             raise av.FFmpegError(errno.EPROTO, getattr(cause, "strerror", None) or "no answer") from None
 
 

@@ -72,7 +72,7 @@ class UrlOpener:
     def __init__(
         self, url: str, *, transport: str | None = None, certificate: Path | None = None, hwaccel: str | None = None
     ) -> None:
-        self._url, self._trust, self._hwaccel = url, TlsConfig(certificate), hwaccel
+        self._url, self._tls, self._hwaccel = url, TlsConfig(certificate), hwaccel
         self._scheme = url.partition(":")[0].removesuffix("s")
         transports = [transport] if transport else list(TRANSPORTS)
         self._variants = [TRANSPORTS[one] for one in transports] if self._scheme == "rtsp" else [{}]
@@ -98,7 +98,7 @@ class UrlOpener:
             else:
                 return self._http_feed(container) if is_http else Feed(container)
         if str(failures[0]) == BROKE_OFF:
-            self._trust.check(self._url)
+            self._tls.check(self._url)
         raise failures[0]  # out here, so that FFmpeg's error is not chained to it
 
     def open_through_a_copy(self) -> InputContainer:
@@ -114,11 +114,11 @@ class UrlOpener:
         raise SourceError(reason)
 
     def _fetcher(self) -> Fetcher:
-        return Fetcher(self._url, self._trust, OPTIONS["http"], OPEN_TIMEOUT)
+        return Fetcher(self._url, self._tls, OPTIONS["http"], OPEN_TIMEOUT)
 
     def _container(self, options: dict[str, str]) -> InputContainer:
         if self._scheme != "http":
-            url, options = self._trust.prepare(self._url, options | UNLISTED)
+            url, options = self._tls.prepare(self._url, options | UNLISTED)
             return open_container(url, options=options, hwaccel=self._hwaccel, timeout=OPEN_TIMEOUT)
         # Over HTTP, `rw_timeout` notices silence sooner.
         more: dict[str, Any] = {"hwaccel": self._hwaccel, "timeout": PLAYLIST_TIMEOUT}
