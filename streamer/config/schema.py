@@ -56,6 +56,12 @@ class Schema:
         return _form_of(_annotations(cls)[name])
 
     @classmethod
+    def help(cls, name: str) -> str:
+        """With its choices, if it has any."""
+        choices = cls.form(name).metavar
+        return cls.fields()[name].metadata["help"] + (f" One of {choices}." if choices else "")
+
+    @classmethod
     def select(cls, values: Mapping[str, Any]) -> Self:
         """From those of `values` that are its fields, such as a function's arguments."""
         return cls(**{name: values[name] for name in cls.fields() if name in values})
@@ -93,7 +99,7 @@ def documented(*schemas: type[Schema]) -> Callable[[_F], _F]:
     """Adds to a function's docstring the help of each of its keywords that is a field of `schemas`."""
 
     def decorate(function: _F) -> _F:
-        helps = {name: field.metadata["help"] for schema in schemas for name, field in schema.fields().items()}
+        helps = {name: schema.help(name) for schema in schemas for name in schema.fields()}
         lines = [f"    {name}: {helps[name]}" for name in inspect.signature(function).parameters if name in helps]
         function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Keywords:", *lines])
         return function
