@@ -68,11 +68,15 @@ class Decoder:
             if not self._low_delay:
                 self._latest_frames.append(shown_at(packet))
                 self._timeline.read_until = min(self._latest_frames)
+                if self.video is None:
+                    self._pass_over(shown_at(packet), _length(packet))
         elif packet.stream is self.streams.audio:
             if self._miscounted:
                 packet.pts = packet.dts = None
             self._clock.retime(packet, trusted=not self._is_interpolated(packet))
             self._pauses.note_sound(decoded_at(packet))
+            if self.audio is None and not self._low_delay:
+                self._timeline.add_undecoded(shown_at(packet), shown_at(packet) + min(_length(packet), LAST_LOOK))
 
     def decode(self, packet: av.Packet) -> None:
         """Take a retimed packet of any stream."""
@@ -103,13 +107,23 @@ class Decoder:
     def finish(self) -> None:
         self.drain_video()
         self._wait_until(self._last_ends)
+        if self.video is None and self._last_shown < math.inf:
+            self._pass_over(self._last_ends, 0.0)
+            self._timeline.extend(self._last_ends)
         if self.audio is not None:
             self._decode_audio(None)
             self._flush_sound()
 
+    def _pass_over(self, time: float, duration: float) -> None:
+        """Cover the time until an undecoded frame as showing the last one would, so that the gaps are the same."""
+        if (last := min(self._last_shown, time)) < time or self._last_shown == math.inf:
+            paused = time - last > SHORTEST_PAUSE and self._pauses.is_pause_after(last)
+            self._timeline.add_undecoded(last, last + LAST_LOOK if paused else min(time, last + LONGEST_HOLD))
+            self._last_shown, self._last_ends = time, time + duration
+
     def _wait_until(self, time: float) -> None:
         """Settle for how much of a long wait for the next frame the last one is on show."""
-        if self._low_delay or time - self._last_shown <= SHORTEST_PAUSE:
+        if self._low_delay or self.video is None or time - self._last_shown <= SHORTEST_PAUSE:
             return
         if self._pauses.is_pause_after(self._last_shown):
             self._timeline.end_picture(self._last_shown + LAST_LOOK)
@@ -142,6 +156,10 @@ class Decoder:
             self.damaged["subtitle"] += 1
             return
         start = self._clock.place(packet)
-        end = start + float((packet.duration or 0) * packet.time_base or 1)
+        end = start + (_length(packet) or 1)
         if text := " ".join(" ".join(lines).split()):
             self._timeline.add_phrase(Phrase(text, start, end))
+
+
+def _length(packet: av.Packet) -> float:
+    return float((packet.duration or 0) * packet.time_base)

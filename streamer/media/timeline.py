@@ -68,6 +68,7 @@ class Timeline:
         self._sound_patience, self._picture_patience = sound_patience, picture_patience
         self._next = start
         self._drafts: defaultdict[int, _Draft] = defaultdict(_Draft)
+        self._undecoded: set[int] = set()
         self._phrases: list[Phrase] = []
         self._lasts = self._sound_until = self._shown_from = self._shown_until = float(start)
         self._shown: Picture | None = None
@@ -118,6 +119,10 @@ class Timeline:
     def add_phrase(self, phrase: Phrase) -> None:
         self._phrases.append(phrase)
 
+    def add_undecoded(self, start: float, end: float) -> None:
+        """Note that a stream which is not decoded covers this time, so that it is no gap."""
+        self._undecoded.update(range(max(math.floor(start), self._next), math.ceil(end - TOLERANCE)))
+
     def extend(self, time: float) -> None:
         """Note that the source lasts until `time`, though nothing that was decoded shows it."""
         self._lasts = max(self._lasts, time)
@@ -145,8 +150,10 @@ class Timeline:
             if self._shown_from < self._next + 1:
                 self._show_until(min(self._shown_until, self._next + 1))
             index = self._next
-            if index not in self._drafts:
-                resumes = min([math.floor(end), *self._drafts, *self._showing_after(index)])
+            if index in self._undecoded:
+                self._undecoded.remove(index)
+            elif index not in self._drafts:
+                resumes = min([math.floor(end), *self._drafts, *self._undecoded, *self._showing_after(index)])
                 if resumes - index >= SHORTEST_GAP:
                     self._next = resumes
                     yield Gap(index, resumes, "nothing recorded")
