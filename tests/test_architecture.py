@@ -8,39 +8,49 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "streamer"
 # Each may import from its own line and from those above it.
 LAYERS = [
-    {"blas", "errors", "files", "kernels", "names", "parts", "redaction", "schema", "workers"},
+    {"arrays", "blas", "errors", "files", "kernels", "names", "paths", "serialization", "workers"},
+    {"events", "config"},
     {"media"},
+    {"sources"},
     {"networks"},
     {"views", "speech"},
     {"model"},
-    {"events"},
-    {"settings", "training_config", "sources", "plan", "analysis", "pipeline", "annotator"},
-    {"batch", "live"},
-    {"run", "api"},
-    {"learn"},
+    {"analyzers"},
+    {"pipeline"},
+    {"storage", "training"},
     {"outputs"},
+    {"runner"},
+    {"web"},
+    {"api", "annotator", "dataframes"},
     {"cli", "__init__", "__main__"},
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
-HOMES = {"av": "media", "pyaudio": "media", "sklearn": "learn", "numba": "kernels", "click": "cli", "vosk": "speech"}
+HOMES = {
+    "av": {"media", "sources"},
+    "click": {"cli"},
+    "numba": {"kernels"},
+    "pyaudio": {"sources"},
+    "sklearn": {"training"},
+    "vosk": {"speech"},
+}
 MODULES = sorted(PACKAGE.rglob("*.py"))
 
 
-def imports(node):
-    """The modules that are imported at run time, at any depth."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child)
+def imports(source):
+    """Also those in functions and under TYPE_CHECKING."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def violations(part, source):
-    for name in imports(ast.parse(source)):
+    level = LEVELS[part]
+    for name in imports(source):
         top, _, rest = name.partition(".")
-        if HOMES.get(top, part) != part or (top == "streamer" and LEVELS[rest.partition(".")[0]] > LEVELS[part]):
+        imported = LEVELS.get(rest.partition(".")[0], LEVELS["__init__"])
+        if part not in HOMES.get(top, {part}) or (top == "streamer" and imported > level):
             yield name
 
 
@@ -53,6 +63,15 @@ def test_imports_follow_the_architecture():
     assert len(MODULES) > 50 and not found
 
 
-@pytest.mark.parametrize("source", ["import av", "def f():\n import streamer.cli", "from streamer import run"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import av",
+        "def f():\n import streamer.cli",
+        "from streamer import runner",
+        "from streamer import annotate",
+        "if TYPE_CHECKING:\n from streamer.model.model import Model",
+    ],
+)
 def test_a_wrong_import_is_noticed(source):
     assert list(violations("views", source))

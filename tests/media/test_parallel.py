@@ -25,7 +25,7 @@ def assert_plainly_decoded(path):
     )
     on_show = np.searchsorted(times, np.arange(int(times[-1] * 10)) / 10 + 0.002) - 1
     assert [tenth for tenth, index in enumerate(on_show) if not np.array_equal(found[tenth], frames[index][1])] == []
-    assert (source.facts.losses, source.facts.problem) == ({"damaged_packets": 0}, None)
+    assert (source.info.damaged_packets, source.info.problem) == (0, None)
 
 
 def rewritten(source, path, change):

@@ -27,7 +27,7 @@ def read(path, needs=EVERYTHING, **options):
     """The gaps, and the number of the frame that each second shows."""
     source = FileSource(path, **{"skim": True} | options)
     items = list(source.read(needs))
-    assert source.facts.problem is None
+    assert source.info.problem is None
     seconds = [item for item in items if isinstance(item, Second) and item.picture]
     numbers = {int(second.start): round(second.picture.grey(1, 1)[0, 0] / 255 * 219) for second in seconds}
     return [(item.start, item.end) for item in items if isinstance(item, Gap)], numbers
@@ -87,3 +87,18 @@ def test_a_screen_recording_keeps_its_pictures(sound, needs, tmp_path):
     gaps, numbers = read(path, needs)
     assert [numbers[second] for second in (0, 30, 60)] == pytest.approx([40, 100, 160], abs=2)
     assert (not gaps and len(numbers) > 60) if sound else len(gaps) == 2
+
+
+@pytest.mark.parametrize(
+    "needs", [DecodeRequirements(text=True), DecodeRequirements(sound=True)], ids=["text", "sound"]
+)
+def test_a_gap_is_for_what_was_not_recorded_and_not_for_what_is_not_decoded(needs, tmp_path):
+    slides = f'-f lavfi -i {NUMBERED.format(seconds=0.6)} -vf "setpts=N*15/TB" {X264}'
+    assert not read(ffmpeg(slides, tmp_path / "slides.mp4"), needs)[0]
+    for sound in (False, True):
+        np.testing.assert_allclose(read(paused(tmp_path / "x.mkv", 120, sound=sound), needs)[0], [(10, 130)], atol=1)
+
+
+def test_sound_that_is_not_decoded_is_no_gap(tmp_path):
+    path = ffmpeg("-f lavfi -i color=s=64x48:d=2 -f lavfi -i sine=d=30:r=8000", tmp_path / "x.mkv")
+    assert not read(path, DecodeRequirements(picture=True))[0]

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from streamer.config.settings import Settings
-from streamer.media.second import Gap, Second
-from streamer.pipeline.cameras import CameraManager
+from streamer.events.records import GapRecord
+from streamer.pipeline.job import Job
 from tests.sources.rig import RED, TONE, assert_like_the_clip, has, signals, watch
 from tests.support import concepts_in, of_type, spans_in
 from tools.cameras import MockCamera, Play, free_port
@@ -152,9 +152,9 @@ def test_a_picture_that_stops_leaves_sound_going_and_brings_a_reconnect(clip):
 def test_the_timeline_keeps_rising_whatever_the_cameras_clock_does(clip, play):
     seen = []
     with MockCamera(clip, play) as camera:
-        records = watch(camera.url, duration=11, observers=[lambda _, item, __: seen.append(item)])
+        records = watch(camera.url, duration=11, on_second=seen.append)
     assert_like_the_clip(records)
-    assert [item.start for item in seen if isinstance(item, Second | Gap)] == list(range(11))
+    assert [second.start for second in seen] == list(range(11))
 
 
 def test_sound_on_a_clock_that_has_drifted_is_brought_back_to_the_picture(clip):
@@ -172,11 +172,11 @@ def test_a_slow_analysis_loses_pictures_and_keeps_sound_and_time(clip):
 
 
 def test_a_reader_that_blocks_costs_a_gap_and_then_the_run_is_on_time_again(clip):
-    def block(_, item, __):
-        time.sleep(5 * (isinstance(item, Second) and item.start == 1))
+    def block(second):
+        time.sleep(5 * (second.start == 1))
 
     with MockCamera(clip, Play()) as camera:
-        records = watch(camera.url, duration=16, observers=[block])
+        records = watch(camera.url, duration=16, on_second=block)
     gaps = of_type(records, "gap")
     assert {gap["reason"] for gap in gaps} == {"overloaded"}
     assert records[-1]["dropped"]["seconds"] == sum(gap["end"] - gap["start"] for gap in gaps) >= 3
@@ -190,26 +190,25 @@ def test_fast_finds_the_same_and_counts_nothing_as_dropped(clip):
     assert records[-1]["dropped"]["frames"] == 0
 
 
-def test_taps_get_every_packet_on_the_timeline(clip):
-    connections = []
-
-    @contextlib.contextmanager
-    def tap(name, streams):
-        connections.append((name, [stream.type for stream in streams], times := []))
-        yield lambda packet: packet.stream.type == "video" and times.append(float(packet.dts * packet.time_base))
-
+def test_packets_records_hold_every_packet_on_the_timeline(clip):
+    batches = []
     with MockCamera(clip, Play(2, FAST)) as camera:
-        records = watch(camera.url, until=has("gap", 2), taps=[tap], concepts="tone")
-    name, kinds, times = connections[1]
-    assert (name, kinds, len(times)) == (camera.url, ["video", "audio"], 30)
+        records = watch(camera.url, until=has("gap", 2), on_packets=batches.append, concepts="tone")
+    connections = [list(group) for _, group in itertools.groupby(batches, lambda batch: id(batch.tracks))]
+    second = connections[1]
+    packets = [(track, packet) for batch in second for track, packet in batch.packets]
+    video, audio = second[0].tracks
+    times = [float(packet.dts * packet.time_base) for track, packet in packets if track is video and packet is not None]
+    assert (second[0].source, len(times)) == (camera.url, 30)
+    assert packets[-2:] == [(video, None), (audio, None)]
     assert times[0] == pytest.approx(of_type(records, "gap")[0]["end"], abs=0.1)
 
 
 def test_closing_the_generator_leaves_no_thread_or_socket(clip):
     with MockCamera(clip, Play(1.5, FAST)) as camera:
         threads = set(threading.enumerate())
-        records = CameraManager([camera.url], Settings(model=signals())).records()
-        list(itertools.islice((record for record in records if record["type"] == "gap"), 3))
+        records = Job([camera.url], Settings(model=signals())).records()
+        list(itertools.islice((record for record in records if isinstance(record, GapRecord)), 3))
         records.close()
         for thread in set(threading.enumerate()) - threads:
             thread.join(20)

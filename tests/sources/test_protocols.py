@@ -10,8 +10,6 @@ import time
 
 import pytest
 
-from streamer.media.second import Second
-from streamer.sources.live import network
 from tests.sources.rig import (
     RED,
     assert_like_the_clip,
@@ -85,15 +83,16 @@ def test_downloads_and_finished_playlists_end_and_never_drop(mp4, tmp_path, name
     )
     seen = []
 
-    def dawdle(_, item, __):
-        seen.append(item)
+    def dawdle(second):
+        seen.append(second)
         time.sleep(2.0 * (len(seen) == 1))
 
     with web_server(tmp_path) as url:
-        records = watch(f"{url}/{name}", observers=[dawdle])
+        records = watch(f"{url}/{name}", on_second=dawdle)
     assert_like_the_clip(records)
     assert_nothing_lost(records)
-    assert not records[0]["live"] and all(second.picture and not second.hurried for second in seen[:12])
+    assert not records[0]["live"] and len(seen) >= 12
+    assert all(second.picture and not second.hurried for second in seen[:12])
 
 
 def test_an_mp4_with_its_index_last_is_downloaded_from_a_server_that_cannot_seek(base_clip, tmp_path):
@@ -143,7 +142,7 @@ def test_a_live_playlist_that_is_finished_ends_the_run_without_playing_again(mp4
 
 
 def test_a_frozen_playlist_is_a_gap_and_its_last_segment_is_not_played_again(mp4, tmp_path, monkeypatch):
-    monkeypatch.setattr(network, "PLAYLIST_TIMEOUT", 4.0)
+    monkeypatch.setattr("streamer.sources.live.urls.PLAYLIST_TIMEOUT", 4.0)
     ffmpeg(f"-i {mp4} -t 3 -c copy -hls_time 9 -hls_flags omit_endlist", tmp_path / "clip.m3u8")
     with web_server(tmp_path) as url:
         records = watch(f"{url}/clip.m3u8", duration=13)
@@ -207,13 +206,13 @@ FRAGMENTED = "-movflags frag_keyframe+empty_moov"
 def test_a_piped_file_ends_and_never_drops(mp4, tmp_path, name, options):
     slept = threading.Event()
 
-    def dawdle(_, item, __):
-        if isinstance(item, Second) and not slept.is_set():
+    def dawdle(_):
+        if not slept.is_set():
             time.sleep(2)
             slept.set()
 
     with piped("cat", ffmpeg(f"-i {mp4} -c copy {options}", tmp_path / name)):
-        records = watch("-", observers=[dawdle])
+        records = watch("-", on_second=dawdle)
     assert_like_the_clip(records)
     assert_nothing_lost(records)
     assert records[-1]["analysed"] == pytest.approx(12, abs=0.3)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from streamer.views.sound import Spectrogram
-from tests.sound.signals import laid_out, spoken, write
 from tests.support import cli, concepts_in, ffmpeg, of_type, parse_log, require_networks, spans_in
+from tests.views.signals import laid_out, spoken, write
 from tools.data import ROOT
 
 CUES = "1\n00:00:02,000 --> 00:00:03,000\nNothing yet.\n\n2\n00:00:06,200 --> 00:00:07,800\nLook, two {}!\n"

@@ -15,8 +15,8 @@ from streamer.speech import models
 from streamer.speech.models import model_folder, open_model
 from streamer.speech.recognition import LONGEST_LIVE_WAIT, Speech, _Recogniser, _Transcriber
 from streamer.speech.voice import has_voice, quietest
-from tests.sound.signals import laid_out, noise, read, seconds_of, spoken, tone
 from tests.support import real_data
+from tests.views.signals import laid_out, noise, read, seconds_of, spoken, tone
 
 CAR, SEA = "자동차", "바다"
 

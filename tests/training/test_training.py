@@ -18,9 +18,9 @@ from streamer.training.negatives import background_of, with_background
 from streamer.training.table import LabelsError
 from streamer.views.base import View
 from streamer.views.catalog import VIEWS
-from tests.sound.signals import laid_out, spoken, write
 from tests.support import cli, concepts_in, ffmpeg, photo, real_data, require_networks, spans_in
 from tests.training.made import BANDS, Bands, folders, sound, table
+from tests.views.signals import laid_out, spoken, write
 
 
 def earlier_model(path):

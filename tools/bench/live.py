@@ -18,10 +18,8 @@ import numpy as np
 import psutil
 
 import streamer
-from streamer.events.records import Record
 from streamer.media.second import Second
 from streamer.model.scoring import Scoring, Window
-from streamer.pipeline.cameras import CameraManager
 from tools.cameras import CAMERA_CODECS, MediaMtx, MockCamera, Play
 from tools.data import DATA
 
@@ -45,7 +43,7 @@ def montage(path: Path, size: str, *, lead_in: int = 0, sound: str = "") -> Path
 
 
 @contextlib.contextmanager
-def annotating(*arguments: object, stdin: object = None) -> Iterator[tuple[psutil.Process, Iterator[Record]]]:
+def annotating(*arguments: object, stdin: object = None) -> Iterator[tuple[psutil.Process, Iterator[dict]]]:
     command = [sys.executable, "-m", "streamer", "annotate", *map(str, arguments)]
     with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
@@ -136,14 +134,13 @@ def slowed(folder: Path, seconds: int = 24) -> None:
     def push_slowly(scoring: Scoring, second: Second) -> Window | None:
         if camera.played:
             time.sleep(1.4 * bool(second.picture) + 0.3 * bool(second.frames) + 0.3 * (second.sound is not None))
-        return push(scoring, second)
-
-    def note(_: object, item: object, __: object) -> None:
-        if isinstance(item, Second):
-            finished.append(time.monotonic() - camera.played[0][1] - item.end)
+        window = push(scoring, second)
+        if camera.played:
+            finished.append(time.monotonic() - camera.played[0][1] - second.end)
+        return window
 
     with MockCamera(montage(folder / "360p.mkv", "640x360")) as camera, mock.patch.object(Scoring, "push", push_slowly):
-        records = list(CameraManager([camera.url], streamer.Settings(duration=seconds)).records(observers=[note]))
+        records = list(streamer.annotate(camera.url, duration=seconds))
     delay = max(record["delay"] for record in records if record["type"] == "status")
     print(f"  delay up to {delay:.2f} s, and up to {max(finished):.2f} s with the second's own analysis")
     print(f"  of {seconds} seconds, dropped {records[-1]['dropped']}")

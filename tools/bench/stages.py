@@ -8,22 +8,23 @@ from pathlib import Path
 
 import av
 import numpy as np
-from streamer.plan import Plan
 
 import streamer
+from streamer.analyzers.concepts import ConceptAnalyzer
 from streamer.config.settings import Settings
+from streamer.events.records import new_run_id
 from streamer.model.scoring import Scoring
 from streamer.sources.files import FileSource
-from streamer.views.extraction import FeatureExtractor
+from streamer.views.extraction import FeatureExtractor, requirements_of
 from tools.bench import inputs
 
 
 def stages(path: Path) -> dict[str, str]:
     """CPU milliseconds per second of video, and the share of seconds in which each view is asked."""
-    plan, spent, asked = Plan(Settings()), Counter(), Counter()
+    analyzer, spent, asked = ConceptAnalyzer(Settings(), new_run_id()), Counter(), Counter()
 
     def timing(label: str) -> object:
-        describe = FeatureExtractor(plan.runtime)
+        describe = FeatureExtractor(analyzer.runtime)
 
         def timed(view, second):
             began = time.thread_time()
@@ -35,9 +36,9 @@ def stages(path: Path) -> dict[str, str]:
         return timed
 
     began = time.process_time()
-    seconds = list(FileSource(path, skim=True).read(plan.needs))
+    seconds = list(FileSource(path, skim=True).read(requirements_of(analyzer.views)))
     spent["decoding and scaling"] = time.process_time() - began
-    scoring = Scoring(plan.models, timing(""), timing(", close-up"))
+    scoring = Scoring(analyzer.models, timing(""), timing(", close-up"))
     began = time.thread_time()
     for second in seconds:
         scoring.push(second)

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import correlate
 
 from streamer.views.convolution import Convolution
-from tests.sound.signals import described, noise, seconds_of, tone
+from tests.views.signals import described, noise, seconds_of, tone
 from tools.general.audio_models import AUDIO_MODELS
 from tools.general.descent import IMITATION, Student
 

@@ -205,3 +205,25 @@ def test_real_clips(clip, present, general):
 
 def test_an_exposure_change_is_no_motion(general):
     assert "motion" not in concepts_in(streamer.annotate(real_data("clips/brightness-change.avi")))
+
+
+def test_dir_lists_the_api():
+    assert {"annotate", "Annotator", "train", "evaluate", "load_model", "events_dataframe"} <= set(dir(streamer))
+    assert dir(streamer) == sorted(streamer.__all__)
+    assert all(getattr(streamer, name).__name__ == name for name in dir(streamer))
+
+
+def test_a_model_is_shown_in_one_line():
+    assert repr(beep_model()) == "<Model 'beeps': beep>"
+    (line,) = repr(streamer.load_model("general")).splitlines()
+    assert "general" in line and len(line) < 200
+
+
+def test_concepts_that_need_no_stream_of_the_file_still_get_its_seconds(base_clip, general, tmp_path):
+    path = ffmpeg(f"-i {base_clip} -an -c copy", tmp_path / "silent.mp4")
+    path.with_suffix(".srt").write_text("1\n00:00:05,000 --> 00:00:06,000\nA horse!\n")
+    every, horse, siren = (
+        list(streamer.annotate(path, keywords="horse", concepts=concepts)) for concepts in ((), "horse", "siren")
+    )
+    assert spans_in(horse) == {"horse": spans_in(every)["horse"]}
+    assert [(of_type(one, "gap"), one[-1]["analysed"]) for one in (horse, siren)] == [([], 12)] * 2

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from streamer.cli.annotate import FORMATS as OFFERED
+from streamer.config.outputs import FORMAT_NAMES
 from streamer.config.settings import Settings
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
@@ -96,7 +96,7 @@ def test_thresholds_take_lists_and_decimal_commas():
 
 
 def test_every_format_is_offered():
-    assert list(FORMATS) == OFFERED
+    assert tuple(FORMATS) == FORMAT_NAMES
 
 
 def test_a_terminal_gets_readable_lines_and_a_progress_bar(long_clip, motion):

@@ -4,7 +4,6 @@ import re
 import stat
 
 import pytest
-from streamer.live import watch as watching
 
 from streamer.config.source_names import public_name
 from tests.sources.rig import has, watch
@@ -102,7 +101,7 @@ def test_nor_does_an_internal_error(monkeypatch, caplog):
         raise RuntimeError(f"cannot open {camera.location.address!r}")
 
     monkeypatch.setenv("KEY", "SECRET123")
-    monkeypatch.setattr(watching, "open_source", fail)
+    monkeypatch.setattr("streamer.pipeline.cameras.open_source", fail)
     with caplog.at_level("DEBUG", "streamer"):
         (record,) = watch("rtmp://127.0.0.1/live/${KEY}")
     assert "cannot open" in record["message"] and "SECRET123" not in record["message"] + caplog.text

@@ -22,7 +22,7 @@ class Counting(ThreadPoolExecutor):
 
 @pytest.fixture(autouse=True)
 def cached_like_a_built_in_view(monkeypatch):
-    monkeypatch.setattr("streamer.training.features.BUILT_IN_KINDS", Serializable.kinds)
+    monkeypatch.setattr("streamer.storage.feature_cache.BUILT_IN_KINDS", Serializable.kinds)
 
 
 def describe(clip, views=BANDS):

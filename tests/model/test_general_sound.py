@@ -6,8 +6,8 @@ import pytest
 import streamer
 from streamer.media.second import SAMPLE_RATE
 from streamer.views.sound import Spectrogram
-from tests.sound.signals import laid_out, noise, read, spoken, tone, write
 from tests.support import concepts_in, ffmpeg, photo, real_data, require_networks, spans_in
+from tests.views.signals import laid_out, noise, read, spoken, tone, write
 from tools.general.recordings import rows
 
 

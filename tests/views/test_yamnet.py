@@ -13,8 +13,8 @@ from streamer.networks.yamnet import PATCH, YamnetFile
 from streamer.training.labels import read_labels
 from streamer.views.sound import Spectrogram
 from streamer.views.yamnet import Yamnet
-from tests.sound.signals import described, laid_out, noise, read, spoken, write
 from tests.support import cli, concepts_in, ffmpeg, parse_log, real_data, require_networks, spans_in
+from tests.views.signals import described, laid_out, noise, read, spoken, write
 from tools.data import ROOT
 
 

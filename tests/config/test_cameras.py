@@ -9,7 +9,7 @@ from streamer.config.cameras import MAX_FILE_BYTES, read_cameras
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
 from streamer.media.second import Region
-from streamer.pipeline.cameras import CameraManager
+from streamer.pipeline.job import Job
 from tests.sources.rig import signals, watch
 from tests.support import of_type
 from tools.cameras import MockCamera, Play
@@ -36,7 +36,7 @@ def test_a_camera_wins_over_the_top_of_the_file_and_that_over_the_command_line(t
     settings = camera.settings
     assert (camera.name, settings.pad, settings.gap, settings.concepts) == ("porch", 1.5, 7, ("person", "dog"))
     assert settings.threshold == {"": 0.4, "dog": 0.6} and camera.ignored == (Region(0, 0, 1, 0.1),)
-    assert settings.model == [str(tmp_path / "models" / "yard.model")]
+    assert settings.model == (str(tmp_path / "models" / "yard.model"),)
 
 
 @pytest.mark.parametrize(
@@ -113,10 +113,10 @@ def test_damage_gives_cameras_or_a_clear_error(tmp_path_factory, at, cut, insert
 def test_an_unknown_concept_names_the_camera_and_the_nearest_concept(tmp_path):
     (path := tmp_path / "a.toml").write_text('[[camera]]\nname = "shed"\nurl = "webcam"\nconcepts = "tones"')
     with pytest.raises(UsageError, match=r"camera 'shed'.*did you mean 'tone'"):
-        CameraManager([str(path)], Settings(model=signals()))
+        Job([str(path)], Settings(model=signals()))
     path.write_text('[[camera]]\nname = "shed"\nurl = "webcam"\n' * 2)
     with pytest.raises(UsageError, match="two cameras are called 'shed'"):
-        CameraManager([str(path)], Settings(model=signals()))
+        Job([str(path)], Settings(model=signals()))
 
 
 def test_each_camera_has_its_own_concepts_thresholds_and_ignored_regions(clip, tmp_path):
@@ -138,5 +138,5 @@ def test_the_manuals_example(tmp_path, monkeypatch):
     monkeypatch.setenv("PORCH_PASSWORD", "x")
     (example,) = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/live.md").read_text(), re.S)
     (tmp_path / "cameras.toml").write_text(example)
-    plans = CameraManager([str(tmp_path / "cameras.toml")], Settings()).plans
-    assert list(plans) == ["porch", "drive"] and plans["porch"].concepts["person"].threshold == 0.7
+    pipelines = Job([str(tmp_path / "cameras.toml")], Settings()).cameras
+    assert list(pipelines) == ["porch", "drive"] and pipelines["porch"].header.thresholds["person"] == 0.7

@@ -4,8 +4,8 @@ import pytest
 
 from streamer.media.second import SAMPLE_RATE
 from streamer.views.sound import Mfcc, Spectrogram
-from tests.sound.signals import described, laid_out, noise, read, spoken, tone, write
 from tests.support import ffmpeg, require_networks
+from tests.views.signals import described, laid_out, noise, read, spoken, tone, write
 
 
 @pytest.fixture(scope="module")

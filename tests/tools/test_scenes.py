@@ -6,7 +6,7 @@ from scipy.signal import welch
 
 from streamer.media.second import SAMPLE_RATE
 from streamer.views.sound import Mfcc
-from tests.sound.signals import laid_out, noise, tone
+from tests.views.signals import laid_out, noise, tone
 from tools.general.datasets import window_examples
 from tools.general.recordings import HEARD, PRESENT, TICK, Recording
 from tools.general.scenes import TICKS, scenes

@@ -1,0 +1,1 @@
+from tests.training.conftest import feature_cache as feature_cache
