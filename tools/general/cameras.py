@@ -8,7 +8,6 @@ import numpy as np
 
 import streamer
 from streamer.arrays import Array
-from streamer.events.records import Record
 from streamer.model.model import Model
 from tools.data import DATA
 
@@ -21,7 +20,7 @@ CONDITIONS = [(1.0, 3, False), (0.6, 6, False), (0.3, 6, False), (0.15, 4, False
 SECONDS_EACH = 300
 
 
-def distant(clip: Path, model: Model) -> list[Record]:
+def distant(clip: Path, model: Model) -> list[dict]:
     """The events of a Weizmann clip in a wider scene, in which its person's box fills about a thirtieth."""
     timed = list(_frames(clip))
     scenery = np.median([frame for _, frame in timed[::4]], axis=0).astype(np.uint8)
@@ -33,7 +32,7 @@ def distant(clip: Path, model: Model) -> list[Record]:
     return _events(records + annotator.close().records)
 
 
-def empty_hour(model: Model) -> list[Record]:
+def empty_hour(model: Model) -> list[dict]:
     """The events of an empty room and an empty road, as the light fades and night mode comes on, with mains hum."""
     random = np.random.default_rng(0)
     grain = random.standard_normal((37, SIZE[1], SIZE[0], 1), np.float32)
@@ -66,5 +65,5 @@ def _frames(clip: Path, end: float = np.inf) -> Iterator[tuple[float, Array]]:
         yield time, frame
 
 
-def _events(records: list[Record]) -> list[Record]:
+def _events(records: list[dict]) -> list[dict]:
     return [record for record in records if record["type"] == "end"]
