@@ -18,9 +18,11 @@ from streamer.pipeline.job import Job
 class Runner:
     """Raises UsageError or ModelError before any source or output is opened."""
 
-    def __init__(self, sources: Iterable[str | Path], settings: Settings, outputs: OutputSettings) -> None:
+    def __init__(
+        self, sources: Iterable[str | Path], settings: Settings, outputs: OutputSettings, *, may_archive: bool = True
+    ) -> None:
         self.job = Job(sources, settings)
-        self.destinations = Destinations(self.job, outputs)
+        self.destinations = Destinations(self.job, outputs, may_archive=may_archive)
         self.all_read = self.all_written = True
 
     def run(self, stop: threading.Event, sinks: Sequence[Sink] = ()) -> bool:

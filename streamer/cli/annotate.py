@@ -22,10 +22,10 @@ def command(sources: tuple[str, ...], **given: Any) -> None:
     a .toml file of cameras, or - for standard input.
     """
     settings, outputs = Settings.select(given), OutputSettings.select(given | {"output": given["output"] or "-"})
-    from streamer.outputs.terminal import Complaints, progress_bars
+    from streamer.outputs.terminal import FailureLogger, progress_bars
     from streamer.runner import Runner
 
     runner = Runner(sources, settings, outputs)
     with stop_on_signals() as stop:
-        done = runner.run(stop, [Complaints(), *progress_bars(runner.job)])
+        done = runner.run(stop, [FailureLogger(), *progress_bars(runner.job)])
     sys.exit(not done or (stop.is_set() and not runner.job.cameras))

@@ -32,7 +32,7 @@ def command(sources: tuple[str, ...], host: str, port: int, token: str | None, l
     from streamer.web.live.server import serve
 
     guard = Guard(host, token)
-    runner = Runner(sources, Settings.select(given), OutputSettings.select(given))
+    runner = Runner(sources, Settings.select(given), OutputSettings.select(given), may_archive=False)
     with stop_on_signals() as stop:
         done = serve(runner, labels, guard, host, port, stop)
     sys.exit(not done)

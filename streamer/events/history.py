@@ -1,5 +1,7 @@
 """Gathers a source's records into its events, for the outputs that need more than one record at a time."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from streamer.events.records import (
@@ -60,18 +62,17 @@ class History:
             case Error():
                 self.error = record.message
 
-    def _update(self, news: Event | EventStart | OpenEvent) -> None:
+    def _update(self, record: Event | EventStart | OpenEvent) -> None:
         """Of an event that a killed run left open, the log holds only its start and what `status` said."""
-        key, start = (news.concept, news.start), news.start
-        event = self.events.get(key) or Event(
-            id=news.id, concept=news.concept, start=start, end=0, detected=[start, start + 1], peak=start, reason=OPEN
-        )
-        if event.reason != OPEN and getattr(news, "reason", OPEN) == OPEN:
+        key, start = (record.concept, record.start), record.start
+        guessed: dict[str, Any] = {"end": 0, "detected": [start, start + 1], "peak": start, "reason": OPEN}
+        event = self.events.get(key) or Event(id=record.id, concept=record.concept, start=start, **guessed)
+        if event.reason != OPEN and getattr(record, "reason", OPEN) == OPEN:
             return  # it has ended since
-        if isinstance(news, EventStart):
-            event = replace(event, score=news.score, region=news.region)
+        if isinstance(record, EventStart):
+            event = replace(event, score=record.score, region=record.region)
         else:
-            event = news if isinstance(news, Event) else replace(event, detected=news.detected)
+            event = record if isinstance(record, Event) else replace(event, detected=record.detected)
         self.events[key] = event = replace(event, end=max(event.end, event.detected[1]))
         self.reached = max(self.reached, event.end)
 

@@ -93,7 +93,7 @@ class PacketRingBuffer:
         self._lock = threading.Lock()
         self._held_bytes = self._given_bytes = self._converted_bytes = 0
         self._clips: dict[Path, Clip] = {}
-        self._complaint = ""
+        self._last_warning = ""
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = MediaThread("clips", self._work, partial(self._jobs.put, None))
 
@@ -101,7 +101,7 @@ class PacketRingBuffer:
         self.has_packets = True
         for track, packet in record.packets:
             if packet is not None and self._given_bytes - self._converted_bytes > MOST_QUEUED_BYTES:
-                self._complain("saving cannot keep up, so clips will lack some frames")
+                self._warn_once("saving cannot keep up, so clips will lack some frames")
             else:
                 self._given_bytes += 0 if packet is None else packet.size
                 self._jobs.put(partial(self._convert, record.tracks, track, packet))
@@ -149,14 +149,14 @@ class PacketRingBuffer:
             try:
                 job()
             except (StreamerError, OSError, av.FFmpegError) as error:
-                self._complain(str(error))
+                self._warn_once(str(error))
         for clip in self._clips.values():
             clip.discard()
 
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint:
-            log.warning("%s: %s", self.name, complaint)
-        self._complaint = complaint
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._last_warning:
+            log.warning("%s: %s", self.name, warning)
+        self._last_warning = warning
 
     def _convert(self, tracks: list[Track], track: Track, packet: av.Packet | None) -> None:
         self._converted_bytes += packet.size if packet is not None else 0
@@ -175,7 +175,7 @@ class PacketRingBuffer:
             try:
                 clip.take(oldest)
             except StreamerError as error:
-                self._complain(str(error))
+                self._warn_once(str(error))
                 self._clips.pop(path).discard()
 
     def _begin_clip(self, path: Path, start: float, mark: str) -> None:

@@ -19,8 +19,8 @@ from streamer.events.records import Error, Kinds, Record, Scores, is_failure, to
 from streamer.files import SAMPLE_BYTES, has_content, head_of, locked, may_replace, open_text, replacing, tail_of
 from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.formats import FORMATS
-from streamer.outputs.ledger import DONE, Ledger, Origin, digest, sample_of
 from streamer.outputs.log import records_in
+from streamer.outputs.manifest import DONE, Manifest, Origin, digest, sample_of
 from streamer.outputs.tables import SCORES, ScoresCsv
 from streamer.pipeline import batch
 from streamer.pipeline.job import Job
@@ -42,12 +42,12 @@ class Archive:
     def __init__(self, folder: Path, form: str, job: Job, settings: OutputSettings) -> None:
         self._folder, self._format, self._job, self._settings = folder, FORMATS[form], job, settings
         self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if settings.scores else {})
-        self._recipe = _recipe(to_dict(job.pipeline.header), bool(settings.scores), version("streamer-annotator"))
+        self._config = _config(to_dict(job.pipeline.header), bool(settings.scores), version("streamer-annotator"))
         self._fingerprints: dict[FileInput, str] = {}
         self._origins: dict[FileInput, Origin] = {}
         folder.mkdir(parents=True, exist_ok=True)
         self._clips = self._place(Path(settings.clips)) if settings.clips else None
-        self._ledger = Ledger(folder)
+        self._manifest = Manifest(folder)
 
     def update(self, wanted: Kinds, dispatcher: Dispatcher, stop: threading.Event) -> Generator[Record, None, None]:
         """Give the records of the files that are not done yet, and save each file's once they have been delivered."""
@@ -67,9 +67,9 @@ class Archive:
 
     def is_done(self, file: FileInput, *, again: bool = False) -> bool:
         # Taken before the file is read, so that one that is still being recorded is read again next time.
-        self._fingerprints[file] = self._fingerprint(file, self._recipe)
+        self._fingerprints[file] = self._fingerprint(file, self._config)
         if stem := self._unchanged_stem(file):
-            origin = self._ledger.origin(self._log(stem))
+            origin = self._manifest.origin(self._log(stem))
             has_clips = not self._clips or origin is None or origin.clips == self._clips
             if has_clips and not again and all(self._is_whole(stem, suffix) for suffix in self._kinds):
                 return True
@@ -82,11 +82,11 @@ class Archive:
         fingerprint, origin = self._fingerprints[file], self._origins[file]
         unread, complete = isinstance(records[0], Error), not is_failure(records[-1])
         with locked(self._folder / DONE, wait=LOCK_WAIT):
-            self._ledger.refresh()
+            self._manifest.refresh()
             own = self._own_stem(file)
             stem = own or self._stem_at_its_place(file) or self._free_stem(file)
             if self._is_whole(stem, self._format.suffix):
-                if unread or (own and not complete and self._ledger.fingerprint(self._log(stem))):
+                if unread or (own and not complete and self._manifest.fingerprint(self._log(stem))):
                     log.warning("%s is left as it was, since its file was not read to the end", self._path(stem))
                     return
                 if not own:
@@ -94,10 +94,10 @@ class Archive:
             elif not own and stem != str(file.relative):
                 log.info("%s: its log is %s, since another file has the usual name", file.name, self._path(stem))
             origin = replace(origin, size=0, sample=sample_of(file.path, 0)) if unread else origin
-            self._ledger.note(self._log(stem), "", origin)
+            self._manifest.put(self._log(stem), "", origin)
             written = {suffix: self._write(stem, suffix, records) for suffix in self._kinds}
             origin = replace(origin, written=written, clips=self._clips if clipped else None)
-            self._ledger.note(self._log(stem), fingerprint if complete else "", origin)
+            self._manifest.put(self._log(stem), fingerprint if complete else "", origin)
 
     def gather_scores(self, files: list[FileInput], path: Path) -> None:
         """Join the scores of `files`, whenever they were made, in one table."""
@@ -128,8 +128,8 @@ class Archive:
 
     def _move(self, stem: str, to: str) -> None:
         log.info("%s is of another recording than is there now, and is kept as %s", self._path(stem), self._path(to))
-        self._ledger.note(
-            self._log(to), self._ledger.fingerprint(self._log(stem)), self._ledger.origin(self._log(stem))
+        self._manifest.put(
+            self._log(to), self._manifest.fingerprint(self._log(stem)), self._manifest.origin(self._log(stem))
         )
         self._path(stem).replace(self._path(to))
         scores, moved = self._path(stem, SCORES_SUFFIX), self._path(to, SCORES_SUFFIX)
@@ -145,13 +145,13 @@ class Archive:
         """The same, where that can be told without opening the file."""
         stems = self._writable_stems(file)
         return next(
-            (one for one in stems if self._ledger.fingerprint(self._log(one)) == self._fingerprints[file]), None
+            (one for one in stems if self._manifest.fingerprint(self._log(one)) == self._fingerprints[file]), None
         )
 
     def _stem_at_its_place(self, file: FileInput) -> str | None:
         """That of the log of what was at the file's path before: another card in the same reader, or an older edit."""
         for stem in self._writable_stems(file):
-            if origin := self._ledger.origin(self._log(stem)):
+            if origin := self._manifest.origin(self._log(stem)):
                 if origin.place == self._place(file.path):
                     return stem
             elif self._header(stem).get("source", file.name) == file.name:
@@ -163,42 +163,42 @@ class Archive:
 
     def _writable_stems(self, file: FileInput) -> Iterator[str]:
         def in_use(stem: str) -> bool:
-            noted = self._ledger.origin(self._log(stem))
+            noted = self._manifest.origin(self._log(stem))
             return bool(noted) or any(self._path(stem, suffix).exists() for suffix in self._kinds)
 
         return filter(self._may_write, itertools.takewhile(in_use, _stems(file)))
 
     def _describes(self, stem: str, file: FileInput) -> bool:
-        fingerprint, seen = self._ledger.fingerprint(self._log(stem)), self._origins.get(file)
+        fingerprint, seen = self._manifest.fingerprint(self._log(stem)), self._origins.get(file)
         if seen is None:
             return False
-        if origin := self._ledger.origin(self._log(stem)):
+        if origin := self._manifest.origin(self._log(stem)):
             if origin.place == seen.place:  # it may have grown
                 return origin.sample == (seen.sample if seen.size == origin.size else sample_of(file.path, origin.size))
             moved = not os.path.exists(self._folder.resolve() / origin.place)
             return moved and seen.size > 0 and (origin.size, origin.sample) == (seen.size, seen.sample)
         # The log's own header tells what the fingerprint would have been, had it been made from this file.
-        recipes = (_recipe(self._header(stem), scores, RELEASE_WITHOUT_ORIGINS) for scores in (False, True))
-        return any(fingerprint == self._fingerprint(file, one) for one in recipes)
+        configs = (_config(self._header(stem), scores, RELEASE_WITHOUT_ORIGINS) for scores in (False, True))
+        return any(fingerprint == self._fingerprint(file, one) for one in configs)
 
     def _may_write(self, stem: str) -> bool:
         def is_stub(path: Path) -> bool:
             """Too little may be left of a cut log to recognise it by."""
-            return bool(self._ledger.fingerprint(self._log(stem))) and b"\n" not in head_of(path)[2:]
+            return bool(self._manifest.fingerprint(self._log(stem))) and b"\n" not in head_of(path)[2:]
 
         outputs = ((self._path(stem, suffix), kind) for suffix, kind in self._kinds.items())
         return all(may_replace(path, kind, force=self._settings.force) or is_stub(path) for path, kind in outputs)
 
     def _is_whole(self, stem: str, suffix: str) -> bool:
-        path, origin = self._path(stem, suffix), self._ledger.origin(self._log(stem))
+        path, origin = self._path(stem, suffix), self._manifest.origin(self._log(stem))
         if not has_content(path) or path.stat().st_size < (origin.written.get(suffix, 0) if origin else 0):
             return False
         ending = r"\n" if suffix == SCORES_SUFFIX else self._format.ending
         return self._kinds[suffix].recognises(path) and bool(re.search(rf"{ending}\Z".encode(), tail_of(path, 8192)))
 
-    def _fingerprint(self, file: FileInput, recipe: str) -> str:
+    def _fingerprint(self, file: FileInput, config: str) -> str:
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in self._job.pipeline.files_behind(file.path)]
-        return digest(f"{recipe} {file.path} {stamps}")
+        return digest(f"{config} {file.path} {stamps}")
 
     def _header(self, stem: str) -> dict[str, Any]:
         return next(records_in(self._path(stem), "source"), {}) if self._path(stem).is_file() else {}
@@ -214,7 +214,7 @@ class Archive:
         return self._folder / (stem + (suffix or self._format.suffix))
 
 
-def _recipe(header: dict[str, Any], scores: bool, release: str) -> str:
+def _config(header: dict[str, Any], scores: bool, release: str) -> str:
     """All but the file that a log depends on. Stored fingerprints hold this, so its form must not change."""
     described = {key: header.get(key) for key in ("schema", "run", "models", "settings")}
     return json.dumps([described | {"run": None}, scores, release])

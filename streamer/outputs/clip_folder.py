@@ -1,4 +1,4 @@
-"""The folder that clips go to: their names, and the room that they may take."""
+"""The folder that clips go to: their names, and their disk quota."""
 
 import contextlib
 import logging

@@ -15,7 +15,7 @@ from streamer.media.ring_buffer import PacketRingBuffer, Packets
 from streamer.media.writing.files import cut_clips
 from streamer.outputs.clip_folder import ClipFolder, live_mark
 from streamer.outputs.destinations import Destinations
-from streamer.outputs.ledger import sample_of
+from streamer.outputs.manifest import sample_of
 from streamer.outputs.sink import Sink
 from streamer.outputs.terminal import second_pass
 

@@ -33,10 +33,10 @@ _NUMBERED = OutputKind("any file", lambda _: True)
 class Destinations:
     """All the outputs of a job. Raises UsageError before any is opened. The path "-" is standard output."""
 
-    def __init__(self, job: Job, settings: OutputSettings) -> None:
+    def __init__(self, job: Job, settings: OutputSettings, *, may_archive: bool = True) -> None:
         self.job, self.settings = job, settings
         output = None if settings.output in (None, "-") else str(settings.output)
-        self._folder = Path(output) if output and _is_folder(output, job) else None
+        self._folder = Path(output) if may_archive and output and _is_folder(output, job) else None
         self._path = Path(output) if output and not self._folder else None
         self._scores = Path(settings.scores) if settings.scores else None
         self._claimed: set[str] = set()
@@ -62,7 +62,7 @@ class Destinations:
             raise UsageError(f"{path} is the name of a media file; this output is text")
 
     def open(self, stop: threading.Event) -> Iterator[Sink]:
-        """Setting `stop` hurries the sinks up."""
+        """Setting `stop` shortens the sinks' wait for their receivers."""
         for name in SINKS:
             if getattr(self.settings, name):
                 yield from importlib.import_module(f"streamer.outputs.{name}").open_sinks(self, stop)

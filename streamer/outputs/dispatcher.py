@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 CAPACITY = 50_000
 POLL = 0.02
 # How long the end of a live run waits for a reader that takes nothing, and any run in all once it is told to stop.
-PATIENCE, HURRIED_PATIENCE = 5.0, 0.4
+DRAIN_TIMEOUT, DRAIN_TIMEOUT_ON_STOP = 5.0, 0.4
 
 
 class Dispatcher:
@@ -71,16 +71,16 @@ class Dispatcher:
             self._stop.set()
         for worker in self._workers:
             worker.end(commit=finished)
-        unhurried_at = time.monotonic()
+        stopped_at = time.monotonic()
         while running := [worker for worker in self._workers if worker.running]:
             running[0].thread.join(POLL)
             if not self._stop.is_set():
-                unhurried_at = time.monotonic()
-            overdue = time.monotonic() - unhurried_at > HURRIED_PATIENCE
+                stopped_at = time.monotonic()
+            overdue = time.monotonic() - stopped_at > DRAIN_TIMEOUT_ON_STOP
             for worker in running:
                 # Only one that waits for a reader is left behind: a thread inside FFmpeg would crash the exit.
                 blocked = worker.sink.blocked_for()
-                if (overdue and blocked) or (self._live and blocked > PATIENCE):
+                if (overdue and blocked) or (self._live and blocked > DRAIN_TIMEOUT):
                     worker.abandon()
         if error is None:
             self._raise_error()

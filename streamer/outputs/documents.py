@@ -52,27 +52,27 @@ class TextFile(Sink):
         self._committed = True
 
     def close(self) -> None:
-        with contextlib.suppress(_Kept), self._replacement:
+        with contextlib.suppress(_Rollback), self._replacement:
             self._writing.close()
             if not self._has_earlier:
                 return
             if not (self._committed and self._reach):
                 log.warning("%s is left as it was, since this run did not finish", self._path)
-                raise _Kept
+                raise _Rollback
             if self._failed and not self._reaches_as_far():
                 names = numbered(self._path.with_name(f"incomplete-{self._path.name}"))
                 beside = next(name for name in names if may_replace(name, self._kind))
                 with replacing(beside) as partial:
                     os.replace(self._partial, partial)
                 log.warning("%s is left as it was, since a source failed; this run is in %s", self._path, beside)
-                raise _Kept
+                raise _Rollback
 
     def _reaches_as_far(self) -> bool:
         earlier = {one["source"]: (one.get("complete", False), one.get("seconds", 0)) for one in self._earlier}
         return bool(earlier) and all(self._reach.get(source, (False, 0)) >= reach for source, reach in earlier.items())
 
 
-class _Kept(Exception):
+class _Rollback(Exception):
     pass
 
 

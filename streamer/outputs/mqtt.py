@@ -21,8 +21,8 @@ from streamer.outputs.sink import Sink
 from streamer.outputs.tls import client_context
 
 KEEPALIVE = 20
-ACKNOWLEDGEMENT_TIMEOUT = 3.0
-HURRIED_FAREWELL = 0.3
+ACK_TIMEOUT = 3.0
+ACK_TIMEOUT_ON_STOP = 0.3
 # An archive would otherwise leave a device in Home Assistant for each of its files.
 FILES = "files"
 
@@ -43,35 +43,35 @@ class Mqtt(Outbox):
             raise UsageError("the topic prefix in an MQTT address may hold only letters, digits and . _ - /")
         self._paho = import_extra("paho.mqtt.client", "mqtt")
         self._cameras: set[str] = set()
-        self._links: dict[str, _Link] = {}
+        self._connections: dict[str, _Connection] = {}
         super().__init__(f"MQTT broker at {address}", stop)
 
     def write(self, record: Record) -> None:
         if isinstance(record, Header) and record.live:
             self._cameras.add(record.source)
-        if (name := self._device_name(record.source)) not in self._links:
-            self._links[name] = _Link(self._paho, self._address, Device(self._prefix, name))
-        self._links[name].follow(record)
+        if (name := self._device_name(record.source)) not in self._connections:
+            self._connections[name] = _Connection(self._paho, self._address, Device(self._prefix, name))
+        self._connections[name].update(record)
         super().write(record)
 
     def deliver(self, message: Message) -> None:
-        self._links[self._device_name(message.source)].deliver(message)
+        self._connections[self._device_name(message.source)].deliver(message)
 
     def close(self) -> None:
         super().close()
-        deadline = time.monotonic() + (HURRIED_FAREWELL if self._stop.is_set() else ACKNOWLEDGEMENT_TIMEOUT)
-        farewells = [(link, link.sign_off()) for link in self._links.values()]
-        for link, farewell in farewells:
-            # Hanging up on a broker that is still answering can make it discard what it has not yet read.
-            if farewell is not None:
-                farewell.wait_for_publish(max(deadline - time.monotonic(), 0.001))
-            link.close()
+        deadline = time.monotonic() + (ACK_TIMEOUT_ON_STOP if self._stop.is_set() else ACK_TIMEOUT)
+        last_messages = [(connection, connection.publish_offline()) for connection in self._connections.values()]
+        for connection, message in last_messages:
+            # Disconnecting from a broker that is still answering can make it discard what it has not yet read.
+            if message is not None:
+                message.wait_for_publish(max(deadline - time.monotonic(), 0.001))
+            connection.close()
 
     def _device_name(self, source: str) -> str:
         return source if source in self._cameras else FILES
 
 
-class _Link:
+class _Connection:
     """One device's connection. Each has its own, because a connection can leave a last will for only one topic."""
 
     def __init__(self, paho: Any, address: Url, device: Device) -> None:
@@ -81,7 +81,7 @@ class _Link:
         self._available = False
         self._published: dict[str, str] = {}
         self._unacknowledged: Any = None
-        self._trouble = "no answer"
+        self._failure = "no answer"
         self._lock = threading.Lock()
         self._connected = threading.Event()
         # A camera's restarted run replaces its old connection, whose will would otherwise come late and overrule it.
@@ -98,7 +98,7 @@ class _Link:
         client.connect_async(*address.endpoint, KEEPALIVE)
         client.loop_start()
 
-    def follow(self, record: Record) -> None:
+    def update(self, record: Record) -> None:
         """Publish what a record changes, if the broker is there."""
         with self._lock:
             match record:
@@ -106,7 +106,7 @@ class _Link:
                     self._available = not record.live
                     if list(record.thresholds) != self._concepts:
                         self._concepts = list(record.thresholds)
-                        self._introduce()
+                        self._publish_discovery()
                 case EventStart():
                     self._open[record.source, record.id], self._available = record.concept, True
                 case Event():
@@ -120,25 +120,25 @@ class _Link:
             self._publish_states()
 
     def deliver(self, message: Message) -> None:
-        if self._unacknowledged is None and self._connected.wait(ACKNOWLEDGEMENT_TIMEOUT):
-            self._unacknowledged = self._publish_surely("events", message.json, retain=False)
+        if self._unacknowledged is None and self._connected.wait(ACK_TIMEOUT):
+            self._unacknowledged = self._publish_at_least_once("events", message.json, retain=False)
         if self._unacknowledged is not None:
-            self._unacknowledged.wait_for_publish(ACKNOWLEDGEMENT_TIMEOUT)
+            self._unacknowledged.wait_for_publish(ACK_TIMEOUT)
         if self._unacknowledged is None or not self._unacknowledged.is_published():
-            raise Unreachable(self._trouble)
+            raise Unreachable(self._failure)
         self._unacknowledged = None
 
-    def sign_off(self) -> Any:
+    def publish_offline(self) -> Any:
         """Publish the last states. Returns the last message, or None if the broker is away."""
         with self._lock:
             self._open, self._available = {}, False
             self._publish_states()
-        return self._publish_surely("availability", "offline", retain=True) if self._connected.is_set() else None
+        return self._publish_at_least_once("availability", "offline", retain=True) if self._connected.is_set() else None
 
     def close(self) -> None:
         self._client.disconnect()
 
-    def _publish_surely(self, leaf: str, payload: str, *, retain: bool) -> Any:
+    def _publish_at_least_once(self, leaf: str, payload: str, *, retain: bool) -> Any:
         """The client sends such a message again after each reconnection, until it is acknowledged."""
         message = self._client.publish(self._device.topic(leaf), payload, qos=1, retain=retain)
         message.rc = 0  # "not connected" only means that it is queued, but would make waiting for it fail
@@ -146,18 +146,18 @@ class _Link:
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure:
-            self._trouble = f"it refused the connection ({str(reason).lower()}); check the user name and password"
+            self._failure = f"it refused the connection ({str(reason).lower()}); check the user name and password"
             return
-        self._trouble = "the connection was lost"
+        self._failure = "the connection was lost"
         with self._lock:
             self._connected.set()
             self._published.clear()  # the broker may have forgotten them
-            self._introduce()
+            self._publish_discovery()
             self._publish_states()
 
     def _on_connect_fail(self, *_: Any) -> None:
         error = sys.exception()  # the client calls this while it handles the failure
-        self._trouble = getattr(error, "strerror", None) or "no answer"
+        self._failure = getattr(error, "strerror", None) or "no answer"
 
     def _on_state(self, _client: Any, _data: Any, message: Any) -> None:
         """Mark as unknown the concepts of earlier runs that this one does not look for."""
@@ -165,7 +165,7 @@ class _Link:
             if message.retain and message.topic not in map(self._device.state_topic, self._concepts):
                 self._client.publish(message.topic, "None", retain=True)
 
-    def _introduce(self) -> None:
+    def _publish_discovery(self) -> None:
         if self._concepts and self._connected.is_set():
             for topic, config in self._device.discovery(self._concepts).items():
                 self._client.publish(topic, config, retain=True)

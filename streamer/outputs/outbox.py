@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 CAPACITY = 10_000
 FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
 # How long closing waits for the next delivery, and how long in all once the run has been told to stop.
-PATIENCE, HURRIED_PATIENCE = 5.0, 0.5
+DRAIN_TIMEOUT, DRAIN_TIMEOUT_ON_STOP = 5.0, 0.5
 
 
 class Message(NamedTuple):
@@ -47,7 +47,7 @@ class Outbox(Sink):
         self._sending: Message | None = None
         self._dropped = 0
         self._down = self._closed = False
-        self._complaint: str | None = None
+        self._last_warning: str | None = None
         self._delivered_at = 0.0
         self._changed = threading.Condition()
         self._retry_now = threading.Event()
@@ -99,8 +99,8 @@ class Outbox(Sink):
 
     def _deadline(self, began: float) -> float:
         if self._stop.is_set():
-            return began if self._down else began + HURRIED_PATIENCE
-        return self._delivered_at + PATIENCE
+            return began if self._down else began + DRAIN_TIMEOUT_ON_STOP
+        return self._delivered_at + DRAIN_TIMEOUT
 
     @property
     def _waiting(self) -> int:
@@ -113,22 +113,22 @@ class Outbox(Sink):
                 if self._closed:
                     return
                 message = self._sending = self._queue.popleft()
-            accepted = self._insist(message)
+            accepted = self._deliver_with_backoff(message)
             with self._changed:
                 self._dropped += not accepted and not self._closed
                 self._sending, self._down, self._delivered_at = None, False, time.monotonic()
                 self._changed.notify_all()
 
-    def _insist(self, message: Message) -> bool:
+    def _deliver_with_backoff(self, message: Message) -> bool:
         pause = FIRST_RETRY
         while not self._closed:
             try:
                 self.deliver(message)
             except Refused as error:
-                self._complain(f"{error}; such records are dropped")
+                self._warn_once(f"{error}; such records are dropped")
                 break
             except Unreachable as error:
-                self._complain(f"{error}; records will wait")
+                self._warn_once(f"{error}; records will wait")
                 self._down = True
                 if self._retry_now.wait(pause):
                     time.sleep(FIRST_RETRY)
@@ -136,11 +136,11 @@ class Outbox(Sink):
             else:
                 if self._down:
                     log.info("%s: delivering again", self._receiver)
-                    self._complaint = None
+                    self._last_warning = None
                 return True
         return False
 
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint and not self._closed:
-            log.warning("%s: %s", self._receiver, complaint)
-        self._complaint = complaint
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._last_warning and not self._closed:
+            log.warning("%s: %s", self._receiver, warning)
+        self._last_warning = warning

@@ -6,9 +6,8 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from streamer.errors import UsageError
 from streamer.events.records import Header, Record, Summary, to_dict
-from streamer.files import check_output, copy_permissions, has_content, is_device, locked, unused
+from streamer.files import check_output, copy_permissions, has_content, locked, unused
 from streamer.outputs.log import ANY_LOG, to_json
 from streamer.outputs.sink import Sink
 
@@ -26,13 +25,11 @@ class LiveLog(Sink):
         self._path = Path(os.path.realpath(path))  # rotation renames the file, not a link to it
         self._daily, self._limit = rotate == "day", rotate if isinstance(rotate, int) else None
         self._headers: dict[str, bytes] = {}
-        if rotate and is_device(path):
-            raise UsageError(f"--rotate needs an ordinary file, which {path} is not")
         with contextlib.ExitStack() as lock:
             lock.enter_context(locked(path))
             check_output(path, ANY_LOG, force=force)
             if has_content(path):
-                _mend(path) if ANY_LOG.recognises(path) else os.truncate(path, 0)
+                _truncate_partial_line(path) if ANY_LOG.recognises(path) else os.truncate(path, 0)
             self._file = self._open()
             self._lock = lock.pop_all()
 
@@ -82,7 +79,7 @@ class LiveLog(Sink):
             self._append(b"".join(self._headers.values()))
 
 
-def _mend(path: Path) -> None:
+def _truncate_partial_line(path: Path) -> None:
     """End a log with a whole line: a power cut or a full disk may have left half."""
     with path.open("r+b") as file:
         start = file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_LINE, 0))

@@ -1,4 +1,4 @@
-"""What every output is."""
+"""The interface of every output."""
 
 import logging
 from typing import Self

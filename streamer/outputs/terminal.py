@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
 
-class Complaints(Sink):
+class FailureLogger(Sink):
     def write(self, record: Record) -> None:
         if isinstance(record, Error):
             log.error("%s: %s", record.source, record.message)

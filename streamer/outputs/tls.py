@@ -1,4 +1,4 @@
-"""Whom brokers and webhooks must be certified by."""
+"""The TLS context with which brokers and webhooks are verified."""
 
 import os
 import ssl

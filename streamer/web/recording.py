@@ -8,7 +8,7 @@ from typing import Any
 
 from streamer.events.history import History
 from streamer.events.records import OPEN, Event, Record, Scores, Snapshot
-from streamer.web.uncertainty import STEPS, UNSCORED, doubtful
+from streamer.web.uncertainty import STEPS, UNSCORED, most_uncertain
 
 LONGEST_CURVE = 31 * 24 * 3600
 EVENT_FIELDS = ("concept", "start", "end", "detected", "peak", "score", "views", "region")
@@ -43,7 +43,7 @@ class Recording(History):
         elif isinstance(record, Snapshot):
             self.stills[int(record.start)] = record.jpeg
 
-    def forget(self, *, before: int, events: int) -> None:
+    def evict(self, *, before: int, events: int) -> None:
         """Keep only the latest `events`, with their stills, and whatever else came since second `before`."""
         ended = [key for key, event in self.events.items() if event.reason != OPEN]
         for key in ended[:-events]:
@@ -57,8 +57,9 @@ class Recording(History):
                 del curve[: before - self._curves_from]
             self._curves_from = before
 
-    def doubtful(self) -> list[dict[str, Any]]:
-        return doubtful(map(for_page, self.events.values()), self._curves, self._curves_from, self.header.thresholds)
+    def most_uncertain(self) -> list[dict[str, Any]]:
+        events = map(for_page, self.events.values())
+        return most_uncertain(events, self._curves, self._curves_from, self.header.thresholds)
 
     def for_page(self) -> dict[str, Any]:
         """All but the stills and the media, whose addresses depend on the page. See static/recording.js."""
@@ -72,7 +73,7 @@ class Recording(History):
             "problem": self.problem,
             "thresholds": self.header.thresholds,
             "events": list(map(for_page, self.in_order())),
-            "doubtful": self.doubtful(),
+            "doubtful": self.most_uncertain(),
             "gaps": [{"start": gap.start, "end": gap.end, "text": gap.reason} for gap in self.gaps],
             "speech": [{"start": said.start, "end": said.end, "text": said.text} for said in self.speech],
             "curvesFrom": self._curves_from,

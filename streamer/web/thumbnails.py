@@ -22,7 +22,7 @@ FULL_SIZE_STILLS = 800
 STRIP, ALL_STRIPS = 100, 500
 
 
-def illustrate(recordings: Sequence[Recording]) -> None:
+def attach_stills(recordings: Sequence[Recording]) -> None:
     """Leave each recording with the stills that it wants, and no others."""
     wanted = [wanted_seconds(recording, among=len(recordings)) for recording in recordings]
     total = sum(map(len, wanted))
@@ -46,14 +46,12 @@ def illustrate(recordings: Sequence[Recording]) -> None:
 
 
 def wanted_seconds(recording: Recording, *, among: int) -> set[int]:
-    """The peaks of its events and doubts, and a strip that is the sparser the more sources it is `among`."""
+    """The peaks of its events and near misses, and a strip that is the sparser the more sources it is `among`."""
     if not (recording.media and recording.header.picture):
         return set()
     strip = min(STRIP, math.ceil(ALL_STRIPS / among))
-    peaks = {int(event.peak) for event in recording.events.values()} | {
-        int(one["peak"]) for one in recording.doubtful()
-    }
-    wanted = peaks | {int(recording.reached * index / strip) for index in range(strip)}
+    peaks = [event.peak for event in recording.events.values()] + [one["peak"] for one in recording.most_uncertain()]
+    wanted = set(map(int, peaks)) | {int(recording.reached * index / strip) for index in range(strip)}
     limit = recording.header.settings.get("duration") or math.inf
     return {second for second in wanted if second + 0.5 <= limit}  # a still shows the middle of its second
 

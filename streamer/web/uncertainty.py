@@ -18,7 +18,7 @@ MOST = 50
 NEAR = 0.4
 
 
-def doubtful(
+def most_uncertain(
     events: Iterable[Moment], curves: Mapping[str, bytearray], origin: int, thresholds: Mapping[str, float]
 ) -> list[Moment]:
     """The events that barely passed their threshold and the windows that barely missed it, the closest first."""

@@ -41,7 +41,7 @@ def logs(folder):
 
 
 def as_first_released(folder, card, suffix=".jsonl"):
-    """Leave the archive with only the ledger that the first release kept."""
+    """Leave the archive with only the manifest that the first release kept."""
 
     def digest(text):
         return hashlib.sha256(ascii(text).encode()).hexdigest()[:32]

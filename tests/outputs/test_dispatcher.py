@@ -22,7 +22,7 @@ EVENTS = [start("a", number, "dog", number) for number in range(3000)]
 @pytest.fixture
 def fifo(tmp_path, monkeypatch):
     monkeypatch.setattr(dispatcher, "CAPACITY", 100)
-    monkeypatch.setattr(dispatcher, "PATIENCE", 0.05)
+    monkeypatch.setattr(dispatcher, "DRAIN_TIMEOUT", 0.05)
     os.mkfifo(tmp_path / "pipe")
     return tmp_path / "pipe"
 

@@ -78,12 +78,10 @@ def test_a_signal_ends_a_run_on_a_pipe_that_has_gone_quiet(moving, tmp_path):
 
 
 def test_half_a_line_from_a_crash_does_not_spoil_the_next_run(tmp_path):
-    (path := tmp_path / "log").write_text(
-        '{"type":"gap","source":"yard","start":0,"end":1,"reason":"lost"}\n{"type":"sta'
-    )
+    (path := tmp_path / "log").write_text('{"type":"gap","source":"yard","start":0,"end":1,"reason":""}\n{"type":"sta')
     with LiveLog(path) as log:
         log.write(HEADER)
-    assert list(read_log(path)) == [GapRecord(source="yard", start=0, end=1, reason="lost"), HEADER]
+    assert list(read_log(path)) == [GapRecord(source="yard", start=0, end=1, reason=""), HEADER]
 
 
 @pytest.mark.parametrize("text", ["precious", '{"type":"FeatureCollection"}'])

@@ -15,8 +15,8 @@ from tests.support import eventually, free_port
 
 @pytest.fixture(autouse=True)
 def timeouts(monkeypatch):
-    monkeypatch.setattr(mqtt, "ACKNOWLEDGEMENT_TIMEOUT", 0.5)
-    monkeypatch.setattr(outbox, "PATIENCE", 60)
+    monkeypatch.setattr(mqtt, "ACK_TIMEOUT", 0.5)
+    monkeypatch.setattr(outbox, "DRAIN_TIMEOUT", 60)
 
 
 def publisher(url, *records, stop=None):
@@ -142,6 +142,6 @@ def test_tls_is_verified(broker, private_authority, tmp_path, monkeypatch, caplo
 
 @pytest.mark.parametrize("url", ["mqtt://127.0.0.1/a/+", "mqtt://127.0.0.1/$SYS", "ws://me:hunter@127.0.0.1"])
 def test_a_bad_address_is_refused(url):
-    with pytest.raises(UsageError, match="address|protocol") as caught:
+    with pytest.raises(UsageError, match=r"address|protocol") as caught:
         Mqtt(url, threading.Event())
     assert "hunter" not in str(caught.value)

@@ -67,17 +67,19 @@ def test_a_refused_record_is_counted_and_blocks_no_other(code, caplog):
 def test_a_stalled_receiver_holds_nothing_up_and_the_newest_records_are_kept(monkeypatch):
     monkeypatch.setattr(outbox, "CAPACITY", 5)
     asked, released = threading.Event(), threading.Event()
-    with receiver(port := free_port(), lambda: asked.set() or (released.wait() and 200)) as accepted:
-        with dispatching(cameras=["porch"], webhook=url(port)) as (outputs, _):
-            outputs.send(header("porch", live=True))
-            assert asked.wait(30)
-            for number in range(1, 101):
-                outputs.send(start("porch", number, "dog", number))
-            outputs.add(Collector(seen := []))
-            outputs.has_written("porch")
-            outputs.send(status("porch"))
-            assert eventually(lambda: seen)[0].undelivered == {"webhook": 95}
-            released.set()
+    with (
+        receiver(port := free_port(), lambda: asked.set() or (released.wait() and 200)) as accepted,
+        dispatching(cameras=["porch"], webhook=url(port)) as (outputs, _),
+    ):
+        outputs.send(header("porch", live=True))
+        assert asked.wait(30)
+        for number in range(1, 101):
+            outputs.send(start("porch", number, "dog", number))
+        outputs.add(Collector(seen := []))
+        outputs.has_written("porch")
+        outputs.send(status("porch"))
+        assert eventually(lambda: seen)[0].undelivered == {"webhook": 95}
+        released.set()
     assert [record.get("id") for _, record in accepted] == [None, 96, 97, 98, 99, 100]
 
 
@@ -110,7 +112,7 @@ def test_public_authorities_are_known_where_python_finds_none(monkeypatch):
 
 
 def test_stopping_gives_up_on_a_receiver_that_is_down(caplog, monkeypatch):
-    monkeypatch.setattr(outbox, "PATIENCE", 3600)
+    monkeypatch.setattr(outbox, "DRAIN_TIMEOUT", 3600)
     stop = threading.Event()
     stop.set()
     feed(Webhook(url(free_port()), stop), RECORDS)

@@ -29,7 +29,7 @@ def test_doubts_are_weak_events_and_near_misses_closest_first():
     dog = {5: 0.99, 10: 0.3, 20: 0.25, 21: 0.48, 22: 0.3, 30: 0.6, 31: 0.45, 36: 0.1}
     seconds = [scores("a", second, dog=dog.get(second, 0.0)) for second in range(40)]
     recording = recording_of([header("a"), *seconds, event("a", "dog", 5, 6, 0.99), event("a", "dog", 30, 31, 0.6)])
-    doubts = [(doubt["detected"], doubt.get("missed", False)) for doubt in recording.doubtful()]
+    doubts = [(doubt["detected"], doubt.get("missed", False)) for doubt in recording.most_uncertain()]
     assert doubts == [([20, 23], True), ([30, 31], False), ([9, 12], True), ([5, 6], False)]
 
 
@@ -45,7 +45,7 @@ def test_a_stream_keeps_only_its_recent_past_and_its_events_stills():
         recording.stills[second] = b"still"
         if second % 100 == 0:
             recording.add(event("a", "dog", second, second + 1))
-        recording.forget(before=second - 9, events=3)
+        recording.evict(before=second - 9, events=3)
     assert sorted(recording.stills) == [1700, 1800, 1900, *range(1990, 2000)]
     assert (len(recording.events), len(curve(recording, "dog")), recording.for_page()["curvesFrom"]) == (3, 10, 1990)
 

@@ -18,7 +18,7 @@ class EventStream:
         self._run = new_run_id()
         self._backlog: deque[bytes] = deque(maxlen=BACKLOG)
         self._count = 0
-        self._news = asyncio.Event()
+        self._published = asyncio.Event()
         self._closed = False
 
     def publish(self, record: Record) -> None:
@@ -42,7 +42,7 @@ class EventStream:
         while sent < self._count or not self._closed:
             if sent == self._count:
                 with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._news.wait(), KEEP_ALIVE)
+                    await asyncio.wait_for(self._published.wait(), KEEP_ALIVE)
             unsent, sent = self._count - sent, self._count
             held = min(unsent, len(self._backlog))
             missed = [f"event: dropped\ndata: {unsent - held}\n\n".encode()] if unsent > held else []
@@ -50,5 +50,5 @@ class EventStream:
             yield b"".join([*missed, *latest]) or b":\n\n"
 
     def _wake(self) -> None:
-        self._news.set()
-        self._news = asyncio.Event()
+        self._published.set()
+        self._published = asyncio.Event()

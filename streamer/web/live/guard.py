@@ -1,4 +1,4 @@
-"""Keeps other people, and other websites in the user's own browser, away from the server."""
+"""Access control: token authentication, and checks against cross-site requests and DNS rebinding."""
 
 import hashlib
 import hmac

@@ -23,7 +23,7 @@ class Labeller:
 
     def __init__(self, path: Path, states: Sequence[SourceState]) -> None:
         self.file = LabelsFile(path)
-        self._one_at_a_time = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._rows: defaultdict[SourceState, dict[Label, tuple[Path, Label]]] = defaultdict(dict)
         """For each label on a source's timeline, its row: for a stream, that is on the clip's timeline."""
         by_file = {state.recording.media.resolve(): state for state in states if state.recording.media}
@@ -36,7 +36,7 @@ class Labeller:
 
     async def add(self, state: SourceState, label: Label) -> None:
         """Raises StreamerError or OSError, and then leaves nothing behind."""
-        async with self._one_at_a_time:
+        async with self._lock:
             if label in self._rows[state]:
                 return
             if media := state.recording.media:
@@ -52,7 +52,7 @@ class Labeller:
             state.version += 1
 
     async def remove(self, state: SourceState, label: Label) -> None:
-        async with self._one_at_a_time:
+        async with self._lock:
             if row := self._rows[state].get(label):
                 await asyncio.to_thread(self.file.remove, *row)
                 del self._rows[state][label]

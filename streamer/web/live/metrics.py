@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -55,5 +55,4 @@ class _Sources(Collector):
 
 
 def exposition(states: Sequence[SourceState]) -> bytes:
-    (registry := CollectorRegistry()).register(_Sources(states))
-    return generate_latest(registry)
+    return generate_latest(_Sources(states))

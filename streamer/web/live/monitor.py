@@ -23,12 +23,12 @@ class Monitor(Sink):
 
     def __init__(self, files: Mapping[str, Path], streams: Mapping[str, PacketRingBuffer]) -> None:
         self.loop = asyncio.new_event_loop()
-        self.feed = EventStream()
+        self.event_stream = EventStream()
         self.has_scores = False
         self.states = [SourceState(Recording(name), Footage(buffer)) for name, buffer in streams.items()]
         self.states += [SourceState(Recording(name, path)) for name, path in files.items()]
         self._by_name = {state.recording.name: state for state in self.states}
-        self._illustrator = ThreadPoolExecutor(1, "streamer-stills")
+        self._still_fetcher = ThreadPoolExecutor(1, "streamer-stills")
         self._closing = threading.Event()
 
     def write(self, record: Record) -> None:
@@ -38,16 +38,17 @@ class Monitor(Sink):
     def shut_down(self) -> None:
         """Not `close`, since the page outlasts the records."""
         self._closing.set()
-        self._illustrator.shutdown(cancel_futures=True)
+        self._still_fetcher.shutdown(cancel_futures=True)
 
     def _take_record(self, record: Record) -> None:
         state = self._by_name[record.source]
         state.add(record)
         if type(record) in LOGGED:
-            self.feed.publish(record)
+            self.event_stream.publish(record)
         if isinstance(record, Summary) and not self._closing.is_set():
-            self._illustrator.submit(self._illustrate, state, wanted_seconds(state.recording, among=len(self.states)))
+            seconds = wanted_seconds(state.recording, among=len(self.states))
+            self._still_fetcher.submit(self._fetch_stills, state, seconds)
 
-    def _illustrate(self, state: SourceState, seconds: set[int]) -> None:
+    def _fetch_stills(self, state: SourceState, seconds: set[int]) -> None:
         for second, still in fetch_stills(state.recording, seconds, len(seconds), self._closing):
             self.loop.call_soon_threadsafe(state.take_still, second, still)

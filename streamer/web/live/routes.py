@@ -1,4 +1,4 @@
-"""What the server answers."""
+"""The server's HTTP routes."""
 
 import contextlib
 from pathlib import Path
@@ -44,7 +44,7 @@ class Routes:
         return web.Response(text=page, content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
-        messages = self._monitor.feed.messages(request.headers.get("Last-Event-ID"))
+        messages = self._monitor.event_stream.messages(request.headers.get("Last-Event-ID"))
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
         with contextlib.suppress(ConnectionError):
             await response.prepare(request)

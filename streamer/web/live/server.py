@@ -13,7 +13,7 @@ from aiohttp.http import HttpProcessingError
 
 from streamer.errors import StreamerError
 from streamer.outputs.clips import Buffering
-from streamer.outputs.terminal import Complaints
+from streamer.outputs.terminal import FailureLogger
 from streamer.runner import Runner
 from streamer.web.live.footage import REPLAY_SECONDS
 from streamer.web.live.guard import Guard
@@ -41,7 +41,7 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
     buffering = [] if destinations.settings.clips else [Buffering(destinations.buffers)]  # clips fill them too
     with serving(monitor, Labeller(labels, monitor.states), guard, host, port) as address:
         log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" * guard.has_token)
-        done = runner.run(stop, [Complaints(), monitor, *buffering])
+        done = runner.run(stop, [FailureLogger(), monitor, *buffering])
         # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
         while monitor.has_scores and not stop.wait(1):
             pass
@@ -67,7 +67,7 @@ def serving(monitor: Monitor, labeller: Labeller, guard: Guard, host: str, port:
         return runner.addresses[0][1]
 
     async def finish() -> None:
-        monitor.feed.close()
+        monitor.event_stream.close()
         await runner.cleanup()
         await loop.shutdown_default_executor()
 

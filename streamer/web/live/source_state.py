@@ -25,7 +25,7 @@ class SourceState:
         self.gap_count = 0
         self.version = 0
         """Rises with every change, so that the page asks again only then."""
-        self._heard_at: float | None = None
+        self._last_progress_at: float | None = None
 
     @property
     def condition(self) -> str:
@@ -36,11 +36,11 @@ class SourceState:
             return "done"
         if self.status and not self.status.connected:
             return "down"
-        if self._heard_at is None:
+        if self._last_progress_at is None:
             return "connecting" if self.footage else "waiting"
         if not self.footage:
             return "annotating"
-        return "stalled" if time.monotonic() - self._heard_at > STALLED_AFTER else "live"
+        return "stalled" if time.monotonic() - self._last_progress_at > STALLED_AFTER else "live"
 
     @property
     def healthy(self) -> bool:
@@ -72,9 +72,9 @@ class SourceState:
                 for event in record.events:
                     self.footage.keep(event)
             case Progress():
-                self._heard_at, self.sound_level = time.monotonic(), record.sound_level
+                self._last_progress_at, self.sound_level = time.monotonic(), record.sound_level
                 if self.footage:
-                    self.recording.forget(before=int(record.start) - REPLAY_SECONDS, events=RECENT_EVENTS)
+                    self.recording.evict(before=int(record.start) - REPLAY_SECONDS, events=RECENT_EVENTS)
 
     def take_still(self, second: int, still: bytes) -> None:
         self.recording.stills[second] = still

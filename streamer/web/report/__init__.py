@@ -1,1 +1,1 @@
-"""The HTML report, and the parts of it that the live page shares."""
+"""The HTML report."""

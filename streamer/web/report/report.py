@@ -15,7 +15,7 @@ from streamer.files import OutputKind, begins, replacing
 from streamer.media.writing.files import write_copy
 from streamer.web.page import data_url, render
 from streamer.web.recording import Recording
-from streamer.web.thumbnails import illustrate
+from streamer.web.thumbnails import attach_stills
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
 
 def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> None:
     """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked."""
-    illustrate(recordings)
+    attach_stills(recordings)
     sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
     _shorten_names(sources)
     title = Path(recordings[0].name).name if len(recordings) == 1 else f"{len(recordings):,} sources"

@@ -24,7 +24,7 @@ class Origin:
     """The folder that its clips were saved in, from the archive."""
 
 
-class Ledger:
+class Manifest:
     """Two files of lines `KEY VALUE`, of which the last for a key counts. The first release wrote only DONE."""
 
     def __init__(self, folder: Path) -> None:
@@ -51,7 +51,7 @@ class Ledger:
         except (KeyError, ValueError, TypeError):
             return None
 
-    def note(self, log: str, fingerprint: str, origin: Origin | None) -> None:
+    def put(self, log: str, fingerprint: str, origin: Origin | None) -> None:
         for name, value in (ORIGINS, json.dumps(asdict(origin)) if origin else ""), (DONE, fingerprint):
             if self._values[name].get(digest(log), "") != value:
                 self._values[name][digest(log)] = value
