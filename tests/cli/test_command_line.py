@@ -114,7 +114,8 @@ def test_a_terminal_gets_readable_lines_and_a_progress_bar(long_clip, motion):
 def test_no_output_overwrites_an_input(base_clip, motion, tmp_path):
     video = shutil.copy(base_clip, tmp_path / "recording")
     os.link(video, tmp_path / "other-name")
-    for output in (["-o", tmp_path / "other-name"], ["--scores", motion[1]]):
+    os.link(motion[1], tmp_path / "model.csv")
+    for output in (["-o", tmp_path / "other-name"], ["--scores", tmp_path / "model.csv"]):
         result = cli("annotate", video, *motion, *output)
         assert result.returncode == 2 and "is an input" in result.stderr
     assert video.read_bytes() == base_clip.read_bytes()

@@ -272,7 +272,7 @@ def test_an_interruption_while_writing_leaves_the_earlier_model_whole(tmp_path, 
         ({"views": "spectogram"}, "did you mean 'spectrogram'"),
         ({"clasifier": "rbf"}, "did you mean 'classifier'"),
         ({"views": 3}, "views must be a list of names"),
-        ({"fusion": "summ"}, "did you mean 'sum'"),
+        ({"fusion": "summ"}, "fusion must be one of .*sum.*not 'summ'"),
         ({"classifier": "linear", "bootstrap": True}, "needs an SVM"),
     ],
 )
