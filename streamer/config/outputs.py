@@ -1,5 +1,6 @@
 """Where the records go, for the command line and Python alike."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,9 @@ class OutputSettings(Schema):
             raise UsageError("--clips-cap needs --clips")
         if self.font and not self.overlay:
             raise UsageError("--font needs --overlay")
+        for name in ("scores", "overlay", "font"):
+            if (path := getattr(self, name)) and os.path.isdir(path):
+                raise UsageError(f"--{name} {path}: is a folder, where a file is needed")
         if self.font and not Path(self.font).is_file():
             raise UsageError(f"--font {self.font}: no such file")
         if self.overlay and Path(self.overlay).suffix.lower() != ".mp4":

@@ -96,10 +96,10 @@ class Destinations:
             raise UsageError(f"--format {self._form} needs files, not streams or devices")
         if self._path:
             self.claim(self._path, ANY_LOG if self._appends else _NUMBERED if job.endless else form.kind)
-        if self._scores and (self._scores.is_dir() or self._scores.suffix.lower() in _NOT_CSV):
-            raise UsageError(f"--scores writes CSV, so {self._scores} should end in .csv")
         if self._scores:
             self.claim(self._scores, _NUMBERED if job.endless else SCORES)
+            if self._scores.suffix.lower() in OTHER_SUFFIXES | {".json", ".jsonl", ".vtt"}:
+                raise UsageError(f"--scores writes CSV, so {self._scores} should end in .csv")
 
     def _inputs(self) -> Iterator[str | Path]:
         yield from self.job.locations
@@ -115,9 +115,6 @@ class Destinations:
             return LiveTextFile(path, writer)
         earlier = list(records_in(self._path, "summary")) if self._path and self._path.is_file() else []
         return TextFile(path, writer, kind, earlier)
-
-
-_NOT_CSV = OTHER_SUFFIXES | {".json", ".jsonl", ".vtt"}
 
 
 def _is_folder(output: str, job: Job) -> bool:

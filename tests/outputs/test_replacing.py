@@ -107,6 +107,13 @@ def test_a_format_that_is_not_written_is_refused(output, run, tmp_path):
     assert result.returncode == 2 and "cut." in result.stderr and not list(tmp_path.glob("cut*"))
 
 
+@pytest.mark.parametrize("output", ["--scores made.csv", "--overlay made.mp4"])
+def test_a_folder_is_refused_where_a_file_is_needed(output, run, tmp_path):
+    (tmp_path / output.split()[1]).mkdir()
+    result = run(f"annotate a.mp4 {output}")
+    assert result.returncode == 2 and "is a folder" in result.stderr
+
+
 @pytest.mark.parametrize("output", ["cut.ndjson", "cut", "cut.edl --format jsonl"])
 def test_other_names_get_the_log(output, run, tmp_path):
     assert run(f"annotate a.mp4 -o {output}").returncode == 0
