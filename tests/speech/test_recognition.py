@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from streamer.errors import ModelError, SourceError, UsageError
+from streamer.events.records import Status, Utterance
 from streamer.media.second import Gap, Outage, Second
 from streamer.networks.downloads import Download
 from streamer.speech import models
@@ -38,14 +39,14 @@ def said(tmp_path_factory):
 
 
 def words_in(items):
-    return [(word["word"], word["start"]) for item in items if isinstance(item, dict) for word in item.get("words", ())]
+    return [(word.word, word.start) for item in items if isinstance(item, Utterance) for word in item.words]
 
 
 @pytest.mark.parametrize("gain", [1, 10 ** (-25 / 20)])
 def test_words_keep_their_times_across_silence_and_gaps(speech, said, gain):
     before = seconds_of(laid_out(14, {2.6: said[CAR], 11.5: said[SEA]}) * gain)
     after = seconds_of(laid_out(5, {1.7: said[CAR]}) * gain, start=100)
-    timeline = [*before, Outage(), {"type": "status"}, Gap(14, 100, "lost"), *after]
+    timeline = [*before, Outage(), Status(), Gap(14, 100, "lost"), *after]
 
     items = list(speech(iter(timeline)))
 
