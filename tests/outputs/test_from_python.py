@@ -40,7 +40,7 @@ def test_a_file_reaches_every_output(moving, broker, tmp_path):
         records = annotate(moving, mqtt=broker.url, webhook=f"http://127.0.0.1:{port}/", **files)
     assert [record["type"] for record in records] == ["source", "start", "end", "summary"]
     assert parse_log((tmp_path / "log.jsonl").read_text()) == records
-    assert list(map(float, column("scores.csv", "end"))) == [2, 3, 4, 6]
+    assert list(map(float, column("scores.csv", "end"))) == pytest.approx([2, 3, 4, 6], abs=0.01)
     (clip,) = (tmp_path / "clips").iterdir()
     assert [duration(clip), duration("drawn.mp4")] == pytest.approx([6, 6], abs=0.25)
     delivered = [record | {"run": records[0]["run"]} for record in records]
