@@ -87,8 +87,8 @@ class Pipeline:
             return items
 
         def extracted() -> Generator[Item, None, None]:
-            with contextlib.closing(prefetch(items, SECONDS_AHEAD, stop)) as decoded:
+            warm_up = self.warm_up if os.path.isfile(info.path or "") else None  # a mistyped name awaits no download
+            with contextlib.closing(prefetch(items, SECONDS_AHEAD, stop, warm_up)) as decoded:
                 yield from with_features(decoded, session.views, Runtime(settings.offline, settings.provider))
 
-        # A mistyped name must not wait for a download.
-        return prefetch(extracted(), SECONDS_AHEAD, stop, self.warm_up if os.path.isfile(info.path or "") else None)
+        return prefetch(extracted(), SECONDS_AHEAD, stop)
