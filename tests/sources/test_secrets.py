@@ -123,8 +123,8 @@ def test_cameras_that_differ_only_in_secrets_get_names_of_their_own():
     ("typed", "message"),
     [
         ("rstp://cam/live", "did you mean 'rtsp'"),
-        ("rtsp:/cam", "begins like rtsp://"),
-        ("admin:hunter2@cam/live", "begins like rtsp://"),
+        ("rtsp:/cam", "begins with one of .*rtsp"),
+        ("admin:hunter2@cam/live", "begins with one of .*rtsp"),
         ("rtsp://cam:port/live", "HOST:PORT"),
         ("file:///etc/x.mp4", "by its path"),
         ("webcam:front", "webcam:N"),
