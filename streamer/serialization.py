@@ -18,6 +18,7 @@ _BUILT_IN = {
     "model.concept": ("concept", "voter"),
     "model.model": ("cascade", "model"),
     "model.scorers": ("corrected", "intersection", "linear", "quadratic", "rbf"),
+    "views.activity": ("activity", "activity.amount"),
     "views.base": ("mean",),
     "views.convolution": ("convolution", "convolution.layer"),
     "views.corners": ("corners",),

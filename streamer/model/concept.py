@@ -42,6 +42,8 @@ class Concept(Serializable, kind="concept"):
     """Slope and intercept for a weighted mean of log-odds, by the voters in it: their sorted names joined by "+"."""
     music_discount: float = 0.0
     """The share of sound's weight that is taken away while music certainly plays."""
+    heard_if_seen: float = 0.0
+    """With `either`: if there is a picture, sound counts in full only from this probability by sight."""
     small: bool = False
     """Whether the concept is also looked for in a close-up of what moves."""
 
@@ -63,9 +65,11 @@ class Concept(Serializable, kind="concept"):
         senses: dict[str, list[str]] = {}
         for name in present:
             senses.setdefault(SENSES[self.voters[name].medium], []).append(name)
+        alone = {sense: sigmoid(self._mean(names, logits, 1.0)) for sense, names in senses.items()}
+        if self.heard_if_seen > 0 and "seen" in alone:
+            trust_in_sound = trust_in_sound * np.minimum(alone["seen"] / self.heard_if_seen, 1)
         absent = np.ones(1)
-        for sense, names in senses.items():
-            probability = sigmoid(self._mean(names, logits, 1.0))
+        for sense, probability in alone.items():
             absent = absent * (1 - probability * (trust_in_sound if sense == "heard" else 1.0))
         return np.asarray(1 - absent)
 

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 
 from streamer.errors import UsageError, unknown
-from streamer.model.concept import Concept
+from streamer.model.concept import SENSES, Concept
 from streamer.model.model import Model
-from streamer.names import slug
+from streamer.names import sensed, slug, without_sense
 
 
 def select(
@@ -20,25 +20,36 @@ def select(
     """Cut `models` down to the wanted concepts and the views that those use. A later model's concept wins.
 
     All concepts of `besides` are kept, and displace none: such a concept is present when either model says so.
-    The threshold named "" applies to every concept that has none of its own in `thresholds`.
+    A name such as "dog:heard" makes a concept of its own from the voters of that sense.
+    A concept's threshold is its own in `thresholds`, or that of its plain name, or the one named "".
     """
     owners = {name: model for model in models for name in model.concepts}
-    known = {*owners, *(besides.concepts if besides else ())}
-    wanted = known_concepts(concepts, known) if concepts else known
+    offered = [(besides, name) for name in besides.concepts] if besides else []
+    offered += [(model, name) for model in models for name in model.concepts if owners[name] is model]
+    known = {name for _, name in offered}
+    known |= {f"{name}:{sense}" for model, name in offered for sense in _senses(model.concepts[name])}
+    wanted = known_concepts(concepts, known) if concepts else list(owners)
     given = dict(thresholds or {})
     general = given.pop("", None)
     given = dict(zip(known_concepts(given, known), given.values(), strict=True))
+    for name in given:
+        if name not in wanted and without_sense(name) in wanted:
+            raise UsageError(f"{name!r} has a threshold, but is not looked for by itself; add it to --concepts")
 
     selected = []
     for model in [besides, *models] if besides else models:
         kept = {}
-        for name in (name for name in model.concepts if model is besides or (name in wanted and owners[name] is model)):
-            concept = _voting(model.concepts[name], model, without_motion)
-            threshold = given.get(name, concept.threshold if general is None else general)
-            if concept.voters:
-                kept[name] = dataclasses.replace(concept, threshold=threshold)
-            elif concepts:
-                raise UsageError(f"{name!r} is judged by motion, which --fast leaves out")
+        for plain in (name for owner, name in offered if owner is model):
+            asked = [name for name in wanted if plain in (name, without_sense(name))]
+            for name in [plain, *asked] if model is besides else asked:
+                if (concept := _by_sense(model.concepts[plain], name[len(plain) + 1 :])) is None:
+                    continue
+                concept = _voting(concept, model, without_motion)
+                threshold = given.get(name, given.get(plain, concept.threshold if general is None else general))
+                if concept.voters:
+                    kept[name] = dataclasses.replace(concept, threshold=threshold)
+                elif concepts:
+                    raise UsageError(f"{name!r} is judged by motion, which --fast leaves out")
         if kept:
             selected.append(_only(model, kept))
     if not selected:
@@ -47,11 +58,30 @@ def select(
 
 
 def known_concepts(names: Collection[str], known: Collection[str]) -> list[str]:
-    """The slugs of `names`, all of which must be `known`."""
-    for name in names:
-        if slug(name) not in known:
-            raise UsageError(unknown("concept", name, known))
-    return [slug(name) for name in names]
+    """The slugs of `names`, with their senses, all of which must be `known`."""
+    found = [slug(name) if sensed(name) not in known else sensed(name) for name in names]
+    for name, one in zip(names, found, strict=True):
+        if one in known:
+            continue
+        plain = slug(name.partition(":")[0])
+        if forms := sorted(other for other in known if without_sense(other) == plain):
+            raise UsageError(f"there is no {name.strip()!r} here; choose from {', '.join(forms)}")
+        raise UsageError(unknown("concept", name.partition(":")[0], set(map(without_sense, known))))
+    return found
+
+
+def _senses(concept: Concept) -> set[str]:
+    return {SENSES[voter.medium] for voter in concept.voters.values() if voter.weight > 0}
+
+
+def _by_sense(concept: Concept, sense: str) -> Concept | None:
+    """All of `concept` if no sense is named, and None if it lacks that one."""
+    if not sense:
+        return concept
+    if sense not in _senses(concept):
+        return None
+    voters = {name: voter for name, voter in concept.voters.items() if SENSES[voter.medium] == sense}
+    return dataclasses.replace(concept, voters=voters, music_discount=concept.music_discount * (sense == "heard"))
 
 
 def _voting(concept: Concept, model: Model, without_motion: bool) -> Concept:

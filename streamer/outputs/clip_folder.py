@@ -14,7 +14,7 @@ from streamer.events.records import Event, EventStart
 from streamer.files import OutputKind, may_replace, numbered
 from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
-from streamer.outputs.naming import digest, safe_name, shortened
+from streamer.outputs.naming import digest, safe_concept, safe_name, shortened
 
 log = logging.getLogger(__name__)
 
@@ -55,14 +55,14 @@ class ClipFolder:
         origin = f"{shortened(slug(source.stem))}-{digest(os.path.realpath(source))}".lstrip("-")
         start = f"{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
         kind = OutputKind("a clip", lambda path: mark_of(path) == mark or resembles_unmarked_clip(path))
-        names = numbered(self.path / f"{origin}_{start}_{safe_name(event.concept)}.mp4")
+        names = numbered(self.path / f"{origin}_{start}_{safe_concept(event.concept)}.mp4")
         return next(path for path in names if may_replace(path, kind, force=force))
 
     def live_clip(self, event: EventStart, part: int) -> Path:
         began = event.start_utc or time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         moment = re.sub("[-:]", "", began)[:15] + "Z"
         number = f"{event.run}-{event.id}" + (f"-part{part}" if part > 1 else "")
-        return self.path / f"{safe_name(event.source)}_{moment}_{safe_name(event.concept)}_{number}.mp4"
+        return self.path / f"{safe_name(event.source)}_{moment}_{safe_concept(event.concept)}_{number}.mp4"
 
     def shortage(self) -> str | None:
         """Why no more should be written, if that is so."""

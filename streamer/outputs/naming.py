@@ -18,6 +18,11 @@ def safe_name(name: str, *, ascii_only: bool = False) -> str:
     return f"{shortened(readable)}-{digest(name)}".lstrip("-")
 
 
+def safe_concept(concept: str, *, ascii_only: bool = False) -> str:
+    """'dog:heard' is 'dog-heard', which no other concept is, since slugs have no hyphens."""
+    return safe_name(concept.replace(":", "-"), ascii_only=ascii_only)
+
+
 def shortened(name: str) -> str:
     return name.encode()[:LONGEST_NAME].decode(errors="ignore")
 

@@ -19,6 +19,7 @@ from streamer.model.file import ModelChoice, load_model
 from streamer.model.model import Model
 from streamer.model.scoring import Window
 from streamer.model.selection import select
+from streamer.names import without_sense
 from streamer.training.calibration import average_precision
 from streamer.training.labels import Labels, Row, rows_of
 from streamer.training.reading import open_reader
@@ -130,7 +131,7 @@ def evaluate(
 
 def _named(rows: Sequence[Row], model: Model) -> list[str]:
     """The model's concepts that the labels name."""
-    named = {name for row in rows for name in (*row.present, *row.absent)}
+    named = {name for row in rows for name in (*row.present, *map(without_sense, row.absent))}
     if strange := sorted(named - model.concepts.keys()):
         if len(strange) == len(named):
             raise LabelsError(f"the model knows none of the labels: {unknown('concept', strange[0], model.concepts)}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from streamer.names import slug
+from streamer.names import sensed
 from streamer.training.table import MAX_ROWS, LabelsError, read_text
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def _task_rows(task: Any, folder: Path) -> Iterator[Cells]:
     if results and not spans and not throughout:
         raise ValueError(f"it has only {results[0]['type']!r} regions; label with Labels, TimelineLabels or Choices")
     # The whole file was reviewed, so an event that was deleted is known to be false.
-    deleted = set(data.get("found", "").split(";")) - {slug(name) for name in throughout}
+    deleted = set(data.get("found", "").split(";")) - {sensed(name) for name in throughout}
     yield file | {"labels": ";".join(throughout) or "none", "absent": ";".join(sorted(deleted))}
     for names, start, end in spans:
         yield file | {"labels": ";".join(names), "start": f"{max(start, 0):.3f}", "end": f"{end:.3f}"}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from streamer.errors import unknown
-from streamer.names import RESERVED, slug
+from streamer.names import RESERVED, SENSE_NAMES, sensed, slug
 from streamer.paths import media_in
 from streamer.training.label_studio import read_label_studio
 from streamer.training.table import MAX_ROWS, LabelsError, parse_time, read_table
@@ -49,6 +49,10 @@ class Row:
 
     def truth(self, concept: str, sense: str | None = None) -> bool | None:
         """Whether `concept` is present, for the views of `sense` or for any; None where that is not known."""
+        if ":" in concept:
+            return self.truth(*concept.split(":", 1))
+        if f"{concept}:{sense}" in self.absent:
+            return False
         if concept in self.present:
             return True if sense not in SENSES or self.present[concept] in (None, sense) else None
         if concept in self.absent or (self.complete and concept not in self.unsure):
@@ -98,8 +102,8 @@ def _parse_row(where: str, cells: Mapping[str, str], folder: Path) -> Row:
     present: dict[str, str | None] = {}
     for item in _items(cells.get("labels", "")):
         name, colon, sense = item.partition(":")
-        if colon and slug(sense) not in SENSES:
-            raise ValueError(f"in {item!r}, {unknown('sense', sense.strip(), SENSES)}")
+        if colon and slug(sense) not in SENSE_NAMES:
+            raise ValueError(f"in {item!r}, {unknown('sense', sense.strip(), SENSE_NAMES)}")
         concept = "none" if slug(name) == "none" else _concept(name)
         only = slug(sense) or None
         present[concept] = only if present.get(concept, only) == only else None
@@ -108,8 +112,8 @@ def _parse_row(where: str, cells: Mapping[str, str], folder: Path) -> Row:
     unsure = _items(cells.get("unsure", ""))
     complete = bool(present) and "*" not in unsure
     present.pop("none", None)
-    absent = frozenset(map(_concept, _items(cells.get("absent", ""))))
-    if both := absent & present.keys():
+    absent = frozenset(sensed(item) for item in _items(cells.get("absent", "")) if _concept(item))
+    if both := absent & {*present, *(f"{name}:{sense}" for name, sense in present.items())}:
         raise ValueError(f"{min(both)!r} is both present and absent")
     start = parse_time(cells.get("start") or "0")
     end = parse_time(cells["end"]) if cells.get("end") else None

@@ -18,6 +18,7 @@ from streamer.files import OutputKind, check_output
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED, ModelChoice, load_model, save_model
 from streamer.model.model import Model
+from streamer.names import without_sense
 from streamer.serialization import to_json
 from streamer.training.correcting import correct
 from streamer.training.fitting import fit_concepts
@@ -69,7 +70,7 @@ def train(
     model = Model("", {}, {}) if base is None else base if isinstance(base, Model) else load_model(base)
     training_rows = [row for row in rows if row.split != "test"]
     new = [name for name in concepts_of(training_rows) if name not in model.concepts]
-    named = {name for row in training_rows for name in (*row.present, *row.absent)}
+    named = {name for row in training_rows for name in (*row.present, *map(without_sense, row.absent))}
     _check_concepts(training_rows, new, named, model)
 
     notes: dict[str, Any] = {}
@@ -116,7 +117,7 @@ def _check_concepts(rows: Sequence[Row], new: Sequence[str], named: set[str], ba
     if len(new) > MAX_CONCEPTS:
         raise LabelsError(f"the labels name {len(new):,} concepts, more than the limit of {MAX_CONCEPTS:,}")
     for name in sorted(named - known):
-        first = next(row for row in rows if name in row.absent)
+        first = next(row for row in rows if name in map(without_sense, row.absent))
         log.warning("%s: %s; it is ignored", first.where, unknown("concept", name, known))
     for name in new:
         first, *others = (row for row in rows if name in row.present)

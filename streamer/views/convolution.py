@@ -58,6 +58,8 @@ class Convolution(View, kind="convolution"):
     """In samples."""
     depth: float = 50.0
     """In dB."""
+    wind_filter: bool = False
+    """Whether to take wind out of the spectrum first."""
 
     def __post_init__(self) -> None:
         if not (0 < self.bands <= MOST_BANDS and SAMPLE_RATE // FRAMES <= self.frame <= SAMPLE_RATE and self.depth > 0):
@@ -84,7 +86,15 @@ class Convolution(View, kind="convolution"):
 
     def spectrum(self) -> MelStream:
         hop = SAMPLE_RATE // FRAMES
-        return MelStream(bands=self.bands, top=CAMERA_BAND, depth=self.depth, frame=self.frame, hop=hop, context=FRAMES)
+        return MelStream(
+            bands=self.bands,
+            top=CAMERA_BAND,
+            depth=self.depth,
+            frame=self.frame,
+            hop=hop,
+            context=FRAMES,
+            wind_filter=self.wind_filter,
+        )
 
     def inputs(self, levels: Array, start: int = 0) -> Array:
         """The first layer's channels from frame `start` on, given (batch, frames, bands) of the spectrum."""

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from streamer.arrays import Array
 from streamer.media.second import SAMPLE_RATE, Second
+from streamer.views.wind import WindFilter
 
 # What is left of sound that was sampled at 8 kHz, as most cameras' is.
 CAMERA_BAND = 3800
@@ -22,9 +23,13 @@ class MelStream:
     between loud sounds stays quiet.
     """
 
-    def __init__(self, *, bands: int, top: int, depth: float, frame: int, hop: int, context: int) -> None:
+    def __init__(
+        self, *, bands: int, top: int, depth: float, frame: int, hop: int, context: int, wind_filter: bool = False
+    ) -> None:
         """`top` is in Hz and `depth` in dB; `frame` and `hop` count samples, and `context` frames."""
         self._window, self._filters = _analysis(frame, bands, top)
+        frequencies = np.fft.rfftfreq(frame, 1 / SAMPLE_RATE)[: len(self._filters)]
+        self._without_wind = WindFilter(frequencies, self._filters) if wind_filter else None
         self._depth, self._hop, self._context = depth, hop, context
         self._samples = np.empty(0, np.float32)
         self._power = np.empty((0, bands), np.float32)
@@ -35,6 +40,8 @@ class MelStream:
         assert second.sound is not None
         samples = np.concatenate([self._samples, second.sound], dtype=np.float32)
         fresh = self._analyse(samples)
+        if self._without_wind:
+            fresh = self._without_wind(fresh)
         self._samples = samples[len(fresh) * self._hop :]
         self._power = np.concatenate([self._power[-self._context :], fresh])
         self._peaks.append(float(fresh.max(initial=LEAST_PEAK)))

@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import zipfile
@@ -53,10 +54,13 @@ def use(path):
     assert all(0 <= score <= 1 for score in annotator.close().scores.values())
 
 
-def without_retired(description):
+def as_of_today(description):
     def current(fields):
-        retired = class_of(fields["$kind"]).retired if "$kind" in fields else ()
-        return {name: value for name, value in fields.items() if name not in retired}
+        if "$kind" not in fields:
+            return fields
+        part = class_of(fields["$kind"])
+        defaults = {field.name: field.default for field in dataclasses.fields(part)}
+        return defaults | {name: value for name, value in fields.items() if name not in part.retired}
 
     return json.loads(description, object_hook=current)
 
@@ -67,7 +71,7 @@ def test_a_shipped_model_is_small_and_survives_saving(name, tmp_path):
     with zipfile.ZipFile(shipped_models()[name]) as shipped, zipfile.ZipFile(tmp_path / "copy.model") as copy:
         assert all(member == "model.json" or member.endswith(".npy") for member in shipped.namelist())
         assert shipped.namelist() == copy.namelist()  # arrays are named by their content
-        assert without_retired(shipped.read("model.json")) == json.loads(copy.read("model.json"))
+        assert as_of_today(shipped.read("model.json")) == json.loads(copy.read("model.json"))
     assert shipped_models()[name].stat().st_size < 15e6 and shipped_models()[name].with_suffix(".md").is_file()
 
 

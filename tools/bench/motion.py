@@ -1,15 +1,18 @@
 """CPU time of the motion views, and of the interest points against the plain SciPy version in the tests."""
 
+import itertools
 import time
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from streamer.views.activity import Activity
 from streamer.views.corners import Corners, Detector
 from streamer.views.movement import Movement
 from tests.views.footage import described, filmed, paste, scene, still
 from tests.views.plain_corners import interest_points
+from tests.views.weather import rain
 
 SECONDS = 8
 REPEATS = 3
@@ -36,7 +39,10 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    print(f"movement: {milliseconds(partial(described, Movement(), footage(10), 10)):.2f} ms per second of video")
+    scenes = {"empty": filmed(still(scene(0), SECONDS * 10), noise=2), "busy": footage(10)}
+    scenes["busy, in rain"] = filmed(rain(scenes["busy"].astype(float), 0))
+    for mover, name in itertools.product([Activity(), Movement()], scenes):
+        print(f"{mover.kind}, {name}: {milliseconds(partial(described, mover, scenes[name], 10)):.2f} ms per second")
     view = Corners()
     video = footage(view.rate)
     streaming = partial(described, view, video, view.rate)

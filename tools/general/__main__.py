@@ -11,6 +11,7 @@ from streamer.model.model import Model
 from streamer.model.motion import motion_model
 from tools.data import ROOT
 from tools.general import heard, seen
+from tools.general.outdoors import for_outdoors
 
 
 def assemble(sight: Model, hearing: Model) -> Model:
@@ -19,7 +20,7 @@ def assemble(sight: Model, hearing: Model) -> Model:
     for name in sight.concepts.keys() & hearing.concepts.keys():
         concepts[name] = _seen_or_heard(sight.concepts[name], hearing.concepts[name])
     views = {**sight.views, **hearing.views, **motion.views}
-    return Model("general", views, dict(sorted(concepts.items())), sight.cascade, hearing.music)
+    return for_outdoors(Model("general", views, dict(sorted(concepts.items())), sight.cascade, hearing.music))
 
 
 def _seen_or_heard(sight: Concept, hearing: Concept) -> Concept:

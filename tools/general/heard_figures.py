@@ -19,10 +19,13 @@ from streamer.media.second import SAMPLE_RATE
 from streamer.model.file import load_model
 from streamer.model.model import Model
 from streamer.training.calibration import average_precision
+from streamer.training.labels import Row
 from tools.general.heard import CONCEPTS
 from tools.general.recordings import HEARD, group_of, read_samples, rows
+from tools.general.wind import in_wind
 
 QUIET = 10 ** (-25 / 20)
+WINDS = (0, 10)  # in dB over each clip
 
 
 def figures(model: Model) -> str:
@@ -35,6 +38,7 @@ def figures(model: Model) -> str:
     with tempfile.TemporaryDirectory() as folder:
         copies = [_as_camera(read_samples(row.path), Path(folder, f"{index}.wav")) for index, row in enumerate(clips)]
         peaks, camera_peaks = _peaks(model, [row.path for row in clips]), _peaks(model, copies)
+        wind = _in_wind(model, clips, Path(folder))
     lines = [
         "| Concept | Clips | AP | AP in `sounds` alone | Found | False | As a camera: AP | Found | False |",
         "|---" * 9 + "|",
@@ -47,7 +51,7 @@ def figures(model: Model) -> str:
         cells = [name, truth.sum(), plain[0], "-" if np.isnan(alone) else f"{alone:.2f}", *plain[1:], *camera]
         lines.append(f"| {' | '.join(map(str, cells))} |")
     return "\n".join(
-        [f"{len(clips)} clips.", "", *lines, "", *(_events(model, name) for name in ("everyday", "ucf10"))]
+        [f"{len(clips)} clips.", "", *lines, "", wind, *(_events(model, name) for name in ("everyday", "ucf10"))]
     )
 
 
@@ -61,9 +65,25 @@ def _listening(model: Model) -> Model:
 
 def _as_camera(samples: Array, path: Path) -> Path:
     """25 dB quieter, and as A-law at 8 kHz."""
+    return _write(samples * np.float32(QUIET), path, "pcm_alaw", 8000)
+
+
+def _in_wind(model: Model, clips: Sequence[Row], folder: Path) -> str:
+    truth, threshold = np.array(["dog_bark" in row.present for row in clips]), model.concepts["dog"].threshold
+    random, results = np.random.default_rng(0), []
+    for decibels in WINDS:
+        windy = (in_wind(read_samples(row.path), decibels, random) for row in clips)
+        copies = [_write(one, folder / f"wind{n}.wav", "pcm_s16le", SAMPLE_RATE) for n, one in enumerate(windy)]
+        _, found, false = _cells(_peaks(model, copies)[:, list(model.concepts).index("dog")], truth, threshold)
+        results.append(f"at {decibels:+} dB, {found} found and {false} false")
+    return f"`dog` in gusty wind: {'; '.join(results)}."
+
+
+def _write(samples: Array, path: Path, codec: str, rate: int) -> Path:
     with av.open(path, "w") as container:
-        stream = container.add_stream("pcm_alaw", 8000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None] * np.float32(QUIET), "fltp", "mono")
+        stream = container.add_stream(codec, rate, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
         frame.sample_rate = SAMPLE_RATE
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path

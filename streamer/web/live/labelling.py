@@ -11,7 +11,7 @@ from typing import Any
 
 from streamer.errors import StreamerError, UsageError
 from streamer.media.ring_buffer import Excerpt
-from streamer.names import RESERVED, slug
+from streamer.names import RESERVED, sensed, slug, without_sense
 from streamer.web.live.labels_file import Label, LabelsFile
 from streamer.web.live.source_state import SourceState
 
@@ -61,7 +61,9 @@ class Labeller:
                     row[0].unlink(missing_ok=True)
 
     def _add_clip(self, source: str, label: Label, excerpt: Excerpt) -> tuple[Path, Label]:
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(source)[:24]}-{label.concept[:24]}-{os.urandom(3).hex()}.mp4"
+        name = (
+            f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(source)[:24]}-{slug(label.concept)[:24]}-{os.urandom(3).hex()}.mp4"
+        )
         clip = self.file.path.parent / "clips" / name
         start, end = max(label.start, excerpt.start), min(label.end, excerpt.end)
         within = dataclasses.replace(label, start=round(start - excerpt.start, 3), end=round(end - excerpt.start, 3))
@@ -83,8 +85,8 @@ def parse_label(body: Any) -> Label:
             "end": int() | float() as end,
             "present": bool(),
         }:
-            concept = slug(name)
-            if not 0 < len(concept) <= LONGEST_NAME or concept in RESERVED:
+            concept = sensed(name)
+            if not 0 < len(concept) <= LONGEST_NAME or without_sense(concept) in RESERVED:
                 raise UsageError(f"{name[:LONGEST_NAME]!r} cannot name a concept")
             if not 0 <= start < end < 1e10:
                 raise UsageError("a span starts at 0 or later, and ends after it starts")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamer.files import OutputKind, locked, replacing
-from streamer.names import slug
+from streamer.names import sensed
 from streamer.training.table import layout, parse_time, read_text
 
 COLUMNS = ("path", "labels", "absent", "unsure", "start", "end")
@@ -71,14 +71,14 @@ class LabelsFile:
     def _parse(self, cells: Mapping[str, str]) -> tuple[Path, Label] | None:
         present, absent = cells.get("labels", ""), cells.get("absent", "")
         concept = present or absent
-        if cells.get("unsure") != "*" or bool(present) == bool(absent) or set(concept) & set(";,:\n"):
+        if cells.get("unsure") != "*" or bool(present) == bool(absent) or set(concept) & set(";,\n"):
             return None
         try:
             start, end = (parse_time(cells.get(edge, "").replace(",", ".")) for edge in ("start", "end"))
             media = (self.path.parent / cells.get("path", "")).resolve()
         except ValueError:
             return None
-        return media, Label(slug(concept), start, end, bool(present))
+        return media, Label(sensed(concept), start, end, bool(present))
 
 
 class _Sheet:

@@ -14,7 +14,7 @@ import msgspec
 from streamer.errors import StreamerError
 from streamer.events.records import Header, Scores
 from streamer.media.stills import lasts
-from streamer.names import slug
+from streamer.names import sensed
 from streamer.outputs.archive import SCORES_SUFFIX
 from streamer.outputs.log import read_log
 from streamer.outputs.tables import text_cell
@@ -67,7 +67,7 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
         top = lines.readline()  # a spreadsheet may have changed the separator, and the decimal mark with it
         rows = csv.reader(itertools.chain([top], lines), delimiter=max(",;\t", key=top.count), skipinitialspace=True)
         try:
-            header = [slug(cell) for cell in next(rows, [])]
+            header = [sensed(cell) for cell in next(rows, [])]
             if header[:3] != ["source", "start", "end"]:
                 raise ValueError("it does not begin with source,start,end")
             for source, *cells in filter(None, rows):

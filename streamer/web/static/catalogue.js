@@ -3,7 +3,7 @@
 import { h } from "dom.js";
 import { Pager } from "pager.js";
 import { conceptName } from "rows.js";
-import { clock, count, slug } from "text.js";
+import { clock, count, sensed, slug } from "text.js";
 
 export class Catalogue {
   constructor(sources) {
@@ -31,7 +31,7 @@ export class Catalogue {
   }
 
   #filter() {
-    const query = slug(this.search.value);
+    const query = sensed(this.search.value);
     // A concept's whole name means that concept: "car" is not to find "carol.mp4".
     this.concept = this.totals.has(query) ? query : "";
     const matches = ({ slug, counts }) =>

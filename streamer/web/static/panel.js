@@ -4,7 +4,7 @@ import { h, setText, sync } from "dom.js";
 import { Pager } from "pager.js";
 import { keyOf } from "recording.js";
 import { labelRow, momentRow, phraseRow } from "rows.js";
-import { slug } from "text.js";
+import { sensed, slug } from "text.js";
 
 const TABS = {
   Events: {
@@ -68,7 +68,7 @@ export class Panel {
       return { node, update };
     });
     const { itemsOf, empty, hint } = TABS[this.#tab];
-    const query = slug(this.search.value);
+    const query = sensed(this.search.value);
     const items = itemsOf(this.review).filter((item) => !query || (item.concept ?? slug(item.text)).includes(query));
     this.pager.show(items, query ? "Nothing matches the filter." : empty);
     setText(this.hint, items.length ? (hint?.(this.review) ?? "") : "");

@@ -1,7 +1,7 @@
 // The form that names a span.
 
 import { h, notify, sync } from "dom.js";
-import { RESERVED, slug } from "text.js";
+import { RESERVED, sensed } from "text.js";
 
 export class TeachForm {
   #span;
@@ -61,12 +61,12 @@ export class TeachForm {
   }
 
   async #submit(present) {
-    const concept = slug(this.concept.value);
+    const concept = sensed(this.concept.value);
     const { from, duration } = this.recording;
     const [first, last] = [from, duration].map((time) => this.recording.format(time));
     if (!this.#valid) notify(`Drag across a lane, or type a start and a later end between ${first} and ${last}.`);
     else if (!concept) notify("Name the concept, with at least one letter or digit.");
-    else if (RESERVED.includes(concept)) notify(`“${concept}” is reserved; choose another name.`);
+    else if (RESERVED.includes(concept.split(":")[0])) notify(`“${concept}” is reserved; choose another name.`);
     else if (await this.onLabel({ concept, ...this.#valid, present })) this.setSpan();
   }
 }

@@ -24,6 +24,12 @@ export const RESERVED = ["none", "source", "start", "end"];
 /** As streamer.names.slug. */
 export const slug = (name) => (name.normalize("NFKC").toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).join("_");
 
+/** As streamer.names.sensed. */
+export function sensed(name) {
+  const [, concept, sense] = name.match(/^(.*):\s*(seen|heard|said)\s*$/i) ?? [];
+  return concept && slug(concept) ? `${slug(concept)}:${slug(sense)}` : slug(name);
+}
+
 const HUES = [255, 60, 160, 330, 205, 25, 295, 115];
 const hues = new Map();
 
