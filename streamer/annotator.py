@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -59,6 +60,7 @@ class Annotator:
         pad: float = 3.0,
         gap: float = 3.0,
         moving: str | Iterable[str] = (),
+        detector: str | Path | None = None,
         sounds: str | Iterable[str] = (),
         fast: bool = False,
         offline: bool = False,

@@ -32,6 +32,7 @@ def annotate(
     pad: float = 3.0,
     gap: float = 3.0,
     moving: str | Iterable[str] = (),
+    detector: str | Path | None = None,
     sounds: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
     speech: str | Path | None = None,

@@ -18,6 +18,7 @@ _BUILT_IN = {
     "model.concept": ("concept", "voter"),
     "model.model": ("cascade", "model"),
     "model.scorers": ("corrected", "intersection", "linear", "quadratic", "rbf"),
+    "model.subjects": ("subjects.detected", "subjects.moving"),
     "views.activity": ("activity", "activity.amount"),
     "views.base": ("mean",),
     "views.convolution": ("convolution", "convolution.layer"),
@@ -46,6 +47,8 @@ class Serializable:
     kinds: ClassVar[dict[str, type["Serializable"]]] = {}
     retired: ClassVar[tuple[str, ...]] = ()
     """Fields that earlier releases saved, and that no longer mean anything."""
+    renamed: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Fields that earlier releases saved under another name: the old one, then the new."""
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
         if kind is None:
@@ -97,6 +100,7 @@ def from_json(data: Any, fetch: Callable[[str], Array]) -> Any:
     if "$kind" not in data:
         return fields
     part = class_of(data["$kind"])
+    fields = {dict(part.renamed).get(name, name): value for name, value in fields.items()}
     for name, annotation in _field_types(part).items():
         if name in fields and not _fits(fields[name], annotation):
             raise ValueError(f"{name!r} of a {part.kind} is of the wrong type")

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from streamer.model.evidence import subject_views
 from streamer.model.file import load_model
 from tests.support import ffmpeg, photo, require_networks
 
@@ -22,7 +23,8 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture(scope="session")
 def general():
     """The shipped model's name, once its networks are at hand."""
-    require_networks(*load_model("general").views.values())
+    model = load_model("general")
+    require_networks(*model.views.values(), *subject_views([model]))
     return "general"
 
 

@@ -20,7 +20,6 @@ from scipy.special import logit
 from streamer import evaluate, load_model, train
 from streamer.files import cache_folder
 from streamer.model.model import Model
-from streamer.networks.network import Runtime
 from streamer.training.calibration import average_precision
 from streamer.training.classifiers import Logistic
 from streamer.training.features import extract_features
@@ -169,7 +168,7 @@ def cooccurrence() -> Results:
 
     def scored(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
         found = extract_features([row.path for row in rows], views_to_replay(model))
-        windows = [next(replay(model, row.path, one, Runtime()))[0] for row, one in zip(rows, found, strict=True)]
+        windows = [next(replay(model, one))[0] for one in found]
         scores = np.array([[window.scores[name].probability for name in concepts] for window in windows])
         return logit(scores.clip(1e-9, 1 - 1e-9)), np.array([[row.truth(c) for c in concepts] for row in rows], float)
 

@@ -12,9 +12,11 @@ from streamer.events import records
 from streamer.events.records import Header, Kinds, Record, Status, Summary, rounded
 from streamer.events.smoothing import Detection, Smoother
 from streamer.media.second import Second
+from streamer.model.evidence import subject_views
 from streamer.model.loading import load_models
-from streamer.model.scoring import MOVEMENT, Score, Scoring, Window
+from streamer.model.scoring import Score, Scoring, Window
 from streamer.model.selection import known_concepts
+from streamer.model.subjects import ACTIVITY
 from streamer.networks.network import Runtime
 from streamer.sources.base import SourceInfo
 from streamer.views.extraction import FeatureExtractor, requirements_of, warm_up
@@ -24,12 +26,13 @@ NO_WORDS = "--keywords needs words: give --speech, or --subtitles, since it has 
 
 class ConceptAnalyzer(Analyzer):
     def __init__(self, settings: Settings, run: str) -> None:
-        self.settings, self.run, self.runtime = settings, run, Runtime(settings.offline, settings.provider)
+        self.settings, self.run, self.runtime = settings, run, Runtime.of(settings)
         self.models, self._identities = load_models(settings, run)
         self.concepts = {name: concept for model in self.models for name, concept in model.concepts.items()}
         self.moving = known_concepts(settings.moving, self.concepts)
-        self.closeups = not settings.fast and bool(self.moving or any(c.small for c in self.concepts.values()))
-        self.views = [view for model in self.models for view in model.views.values()] + [MOVEMENT] * self.closeups
+        finders = [] if settings.fast else subject_views(self.models, self.moving)
+        self.views = [view for model in self.models for view in model.views.values()]
+        self.views += [ACTIVITY, *finders] if finders or self.moving else []
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self:
@@ -95,13 +98,9 @@ class _ConceptAnalysis(Analysis):
 
     def _reset(self) -> None:
         analyzer, settings = self._analyzer, self._analyzer.settings
-        whole, gated, closeups = (FeatureExtractor(analyzer.runtime) for _ in range(3))
+        steady, gated = FeatureExtractor(analyzer.runtime), FeatureExtractor(analyzer.runtime)
         self._scoring = Scoring(
-            analyzer.models,
-            whole,
-            closeups if analyzer.closeups else None,
-            moving=analyzer.moving,
-            describe_gated=gated,
+            analyzer.models, steady, subjects=not settings.fast, moving=analyzer.moving, describe_gated=gated
         )
         self._smoothers = {
             name: Smoother[Score](threshold=concept.threshold, pad=settings.pad, gap=settings.gap)

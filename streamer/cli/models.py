@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 @click.option("--speech", multiple=True, metavar="NAME", help="Download this Vosk model, such as `en`; repeatable.")
 def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[str, ...]) -> None:
     """List models and their concepts, or fetch what they need."""
+    from streamer.model.evidence import subject_views
     from streamer.model.file import find_model, load_model, shipped_models
     from streamer.model.sounds import sound_names
-    from streamer.networks.network import DINO, MOBILENET, Runtime
+    from streamer.networks.network import DETR, DINO, MOBILENET, Runtime
     from streamer.speech.models import model_folder
 
     loaded = {find_model(name): load_model(name) for name in models or shipped_models()}
     if fetch:
-        for view in (view for model in loaded.values() for view in model.views.values()):
+        views = [view for model in loaded.values() for view in model.views.values()]
+        for view in [*views, *subject_views(list(loaded.values()))]:
             view.start(Runtime())
-        for network in (MOBILENET, DINO):
+        for network in (MOBILENET, DINO, DETR):
             if network.is_converted():
                 network.load(Runtime())
     for name in speech:
@@ -38,7 +40,7 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
         return
     for path, model in loaded.items():
         click.echo("\n".join([f"{model.name} ({path})", *_concept_table(model), ""]))
-    for network in (MOBILENET, DINO):
+    for network in (MOBILENET, DINO, DETR):
         absent = f"not downloaded, or damaged ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
         click.echo(f"network {network.name}: {'ready' if network.is_ready() else absent}")
 
@@ -48,4 +50,4 @@ def _concept_table(model: Model) -> Iterator[str]:
     yield f"  {'concept':{width}}  threshold  judged by"
     for name, concept in sorted(model.concepts.items()):
         media = sorted({voter.medium for voter in concept.voters.values() if voter.weight > 0})
-        yield f"  {name:{width}}  {concept.threshold:9.2f}  {', '.join([*media, *['close-ups'] * concept.small])}"
+        yield f"  {name:{width}}  {concept.threshold:9.2f}  {', '.join([*media, *['detector'] * concept.detected])}"

@@ -150,6 +150,8 @@ def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["model"] = [_beside(folder, name) for name in values["model"]]
     if "speech" in values:
         values["speech"] = _beside(folder, values["speech"])
+    if "detector" in values:
+        values["detector"] = str(_path(folder, values["detector"]))
     if "certificate" in values:
         values["certificate"] = path = _path(folder, values["certificate"])
         if not path.is_file():

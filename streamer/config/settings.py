@@ -52,12 +52,13 @@ class Settings(Schema):
     pad: Seconds = setting(3.0, "Seconds added at both ends of a detection.", "SECONDS", per_camera=True)
     gap: Seconds = setting(3.0, "Events closer than this many seconds are merged.", "SECONDS", per_camera=True)
     moving: Names = setting((), "Count these concepts only while they move.", "A,B", per_camera=True)
+    detector: Text = setting(None, "Find objects with this YOLO or DETR export, in ONNX.", "FILE", per_camera=True)
     sounds: Names = setting((), "Also report these of YAMNet's 521 sounds.", "A,B", per_camera=True)
     keywords: Names = setting((), "Also report these words when they are said.", "A,B", per_camera=True)
     speech: Text = setting(None, "Transcribe with this Vosk model.", "NAME|FOLDER", per_camera=True)
     subtitles: Text = setting(None, "An .srt or .vtt file to read along.", "FILE")
     duration: Duration | None = setting(None, "Stop after this much of each source.", "SECONDS")
-    fast: Flag = setting(False, "Key frames and sound only; no motion.")
+    fast: Flag = setting(False, "Key frames and sound only; no motion or detector.")
     every_frame: Flag = setting(False, "Decode every frame of a file, in order.")
     offline: Flag = setting(False, "Never download a network.")
     hwaccel: Text = setting(None, "Decode on hardware: cuda, videotoolbox, d3d11va...", "KIND")
@@ -72,6 +73,8 @@ class Settings(Schema):
         super().__post_init__()
         if self.fast and self.moving:
             raise UsageError("--moving needs motion, which --fast leaves out")
+        if self.fast and self.detector:
+            raise UsageError("--fast runs no detector, so it cannot go with --detector")
         if self.fast and self.every_frame:
             raise UsageError("--fast and --every-frame contradict each other")
 
@@ -83,4 +86,5 @@ class Settings(Schema):
 
         # A folder that is called `general` is not that model.
         models = tuple(one if isinstance(one, str) and os.path.isdir(one) else absolute(one) for one in self.model)
-        return replace(self, model=models, speech=absolute(self.speech), subtitles=absolute(self.subtitles))
+        paths = {name: absolute(getattr(self, name)) for name in ("speech", "subtitles", "detector")}
+        return replace(self, model=models, **paths)

@@ -33,6 +33,7 @@ class CalibratedClassifier(Serializable, kind="voter"):
 @dataclass(frozen=True)
 class Concept(Serializable, kind="concept"):
     retired = ("doubt",)
+    renamed = (("small", "detected"),)
 
     voters: Mapping[str, CalibratedClassifier]
     threshold: float = 0.5
@@ -44,8 +45,8 @@ class Concept(Serializable, kind="concept"):
     """The share of sound's weight that is taken away while music certainly plays."""
     heard_if_seen: float = 0.0
     """With `either`: if there is a picture, sound counts in full only from this probability by sight."""
-    small: bool = False
-    """Whether the concept is also looked for in a close-up of what moves."""
+    detected: bool = False
+    """Whether the object detector looks for it too, as it can for `person`, `car`, `dog` and `cat`."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.threshold <= 1 and 0 <= self.music_discount <= 1):

@@ -1,21 +1,19 @@
 """Turns an unbroken run of seconds into a score for every concept in every window."""
 
-import dataclasses
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from streamer.arrays import Array
 from streamer.media.second import Region, Second
-from streamer.model.closeup import closeup_of, subject_of
 from streamer.model.concept import Concept
+from streamer.model.evidence import Evidence, Examiner, examiners_of
 from streamer.model.model import Model
+from streamer.model.subjects import ACTIVITY, Subject, changes_in
 from streamer.model.window_buffer import DescribeView, WindowBuffer
 from streamer.model.windows import WINDOW, stands_from
-from streamer.views.movement import Movement
-
-MOVEMENT = Movement()
+from streamer.views.activity import Changes
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,16 @@ class Score:
     concept: Concept
     votes: Mapping[str, Array]
     region: Region | None = None
-    """What moved, where a close-up of it shows the concept."""
+    """Where the concept is, if a subject there shows it."""
+    seen: float | None = None
+    """The picture's probability, where that comes from a subject and not from `votes` alone."""
 
     def by_medium(self) -> dict[str, float]:
         """What sound, picture, motion and text each said alone."""
         media = sorted({self.concept.voters[name].medium for name in self.votes})
         parts = {m: {name: v for name, v in self.votes.items() if self.concept.voters[name].medium == m} for m in media}
-        return {medium: float(self.concept.fuse(votes)[0]) for medium, votes in parts.items()}
+        alone: dict[str, float] = {medium: float(self.concept.fuse(votes)[0]) for medium, votes in parts.items()}
+        return alone if self.seen is None else alone | {"picture": self.seen}
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,19 @@ class Window:
     scores: Mapping[str, Score]
 
 
+class _Moment(NamedTuple):
+    start: float
+    end: float
+    changes: Changes | None
+    subjects: dict[str, list[Subject]]
+    """By the key of the view that found them."""
+
+
 class Scoring:
     """Scores `models` with the descriptors that `describe` gives.
 
-    With `describe_closeup`, small and `moving` concepts are also looked for in a crop of whatever moves.
-    Those in `moving` count only there. A view remembers what it last saw, so a cascade's strong view runs through
+    With `subjects`, detected and `moving` concepts are also looked for in parts of the picture. Those in `moving` count
+    only there, unless the camera moves. A view remembers what it last saw, so a cascade's strong view runs through
     `describe_gated`, apart from other concepts' use of the same view in every second.
     """
 
@@ -54,67 +63,79 @@ class Scoring:
         self,
         models: Sequence[Model],
         describe: DescribeView,
-        describe_closeup: DescribeView | None = None,
         *,
+        subjects: bool = True,
         moving: Collection[str] = (),
         describe_gated: DescribeView | None = None,
     ) -> None:
         self._describe, self._moving = describe, moving
-        self._tracks = [(model, WindowBuffer(model, describe, describe_gated)) for model in models]
-        self._closeups: dict[str, Callable[[], dict[str, Array]]] = {}
-        self._closeup_tracks: list[WindowBuffer] = []
-        for model in models if describe_closeup else ():
-            if describe_closeup and (narrowed := closeup_of(model, moving)):
-                self._closeup_tracks.append(track := WindowBuffer(narrowed, describe_closeup))
-                self._closeups |= {name: partial(track.votes, concept) for name, concept in narrowed.concepts.items()}
-        self._recent: deque[tuple[float, float, Array | None]] = deque(maxlen=WINDOW)
+        self._tracks = [
+            (model, WindowBuffer(model, describe, describe_gated), examiners_of(model, moving) if subjects else {})
+            for model in models
+        ]
+        self._finders = {one.view.key: one.view for *_, examiners in self._tracks for one in examiners.values()}
+        self._recent: deque[_Moment] = deque(maxlen=WINDOW)
         self._count = 0
 
     def push(self, second: Second) -> Window | None:
         """Take the next second, and give the window that it completes."""
-        for _, track in self._tracks:
+        for _, track, _ in self._tracks:
             track.push(second)
-        movement = self._describe(MOVEMENT, second) if self._closeups or self._moving else None
-        region = subject_of(movement)
-        for track in self._closeup_tracks:
-            crop = second.picture.crop(region) if second.picture and region and not second.hurried else None
-            track.push(dataclasses.replace(second, picture=crop, described={}))
-        self._recent.append((second.start, second.end, movement))
+        changes = changes_in(self._describe(ACTIVITY, second)) if self._finders or self._moving else None
+        subjects = {key: view.read(self._describe(view, second)) for key, view in self._finders.items()}
+        self._recent.append(_Moment(second.start, second.end, changes, subjects))
         self._count += 1
         if self._count < WINDOW:
             return None
-        first = self._count - WINDOW
-        return self._window(self._recent[stands_from(first) - first][0], *self._recent[WINDOW // 2][1:])
+        first, middle, last = self._recent
+        # On a fixed camera, what has just been found was on its way a second ago, and an alert comes that much sooner.
+        ahead = {key: [one for one in found if one.steady] for key, found in last.subjects.items()}
+        begins = self._count - WINDOW
+        moments = [first, middle, last._replace(subjects=ahead)][stands_from(begins) - begins :]
+        return self._window(moments[0].start, middle.end, moments)
 
     def finish(self) -> Window | None:
         """The only window of a run that was too short for `push` to give one."""
         if not 0 < self._count < WINDOW:
             return None
-        return self._window(self._recent[0][0], *self._recent[-1][1:])
+        return self._window(self._recent[0].start, self._recent[-1].end, self._recent)
 
-    def _window(self, start: float, end: float, movement: Array | None) -> Window:
+    def _window(self, start: float, end: float, moments: Sequence[_Moment]) -> Window:
+        """Subjects count from `moments`."""
         scores: dict[str, Score] = {}
-        region = subject_of(movement)
-        for model, track in self._tracks:
+        changes = moments[len(moments) // WINDOW].changes
+        for model, track, examiners in self._tracks:
             music = float(model.music.fuse(track.votes(model.music))[0]) if model.music else 0.0
             for name, concept in model.concepts.items():
-                score = _score(concept, track.votes(concept), music)
-                if region and name in self._closeups and (near := self._closeups[name]()):
-                    score = self._with_closeup(name, score, near, region, music)
-                elif name in self._moving and (movement is None or not movement[0, 0]):
+                votes = track.votes(concept)
+                score = Score(float(concept.fuse(votes, music)[0]), concept, votes)
+                if name in examiners:
+                    alone = name in self._moving and not (changes and changes.camera_moves)
+                    score = _with_subject(score, _best(examiners[name], moments), music, alone=alone)
+                elif name in self._moving and not (changes and changes.amount):
                     score = Score(0.0, concept, {})
                 if name not in scores or score.probability > scores[name].probability:
                     scores[name] = score
         return Window(start, end, scores)
 
-    def _with_closeup(self, name: str, whole: Score, near: dict[str, Array], region: Region, music: float) -> Score:
-        concept = whole.concept
-        others = {voter: vote for voter, vote in whole.votes.items() if concept.voters[voter].medium != "picture"}
-        closeup = _score(concept, others | near, music)
-        best = closeup if name in self._moving or closeup.probability > whole.probability else whole
-        shown = concept.fuse(near)[0] >= concept.threshold
-        return dataclasses.replace(best, region=region if shown else None)
+
+def _best(examiner: Examiner, moments: Sequence[_Moment]) -> Evidence | None:
+    """From the first of the moments that shows the concept, so that the region is of the second that it stands for."""
+    found = [evidence for moment in moments if (evidence := examiner.best(moment.subjects[examiner.view.key]))]
+    if not found:
+        return None
+    likeliest = max(found, key=lambda evidence: evidence.probability)
+    return likeliest._replace(box=next((one for one in found if one.probability > 0.5), likeliest).box)
 
 
-def _score(concept: Concept, votes: dict[str, Array], music: float) -> Score:
-    return Score(float(concept.fuse(votes, music)[0]), concept, votes)
+def _with_subject(whole: Score, evidence: Evidence | None, music: float, *, alone: bool) -> Score:
+    """The higher of the whole picture's score and the subject's, or the subject's `alone`. Other senses join either."""
+    concept = whole.concept
+    if evidence is None:
+        return Score(0.0, concept, {}) if alone else whole
+    region = evidence.box if evidence.probability >= concept.threshold else None
+    others = {key: vote for key, vote in whole.votes.items() if concept.voters[key].medium != "picture"}
+    probability = 1 - (1 - evidence.probability) * (1 - float(concept.fuse(others, music)[0]))
+    if not alone and probability <= whole.probability:
+        return replace(whole, region=region)
+    return Score(probability, concept, others | evidence.votes, region, evidence.probability)

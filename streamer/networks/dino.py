@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from onnx import TensorProto
 
 from streamer.arrays import Array
 from streamer.networks.graph import Graph
 
 WIDTH, HEADS, LAYERS, PATCH, TRAINED_GRID = 384, 6, 12, 14, 37
 NORM_EPSILON = 1e-6
-# Seven bits: without VNNI, x86 adds pairs of byte products in 16 bits, which eight-bit weights would overflow.
-LARGEST_WEIGHT = 63
 
 Affine = tuple[Array, Array]
 
@@ -88,15 +85,7 @@ class _Layers:
         return (matrix.T * gain) @ self._turn, (bias * gain) @ self._turn
 
     def _dense(self, x: str, layer: Affine) -> str:
-        graph, (matrix, bias) = self.graph, layer
-        if not self._quantised:
-            return graph("Gemm", x, matrix, bias)
-        # ONNX Runtime fuses these standard operators into one.
-        weight_steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
-        levels, step, zero = graph.several(3, "DynamicQuantizeLinear", x)
-        product = graph("MatMulInteger", levels, np.rint(matrix / weight_steps).astype(np.int8), zero)
-        scaled = graph("Mul", graph("Cast", product, to=TensorProto.FLOAT), graph("Mul", step, weight_steps))
-        return graph("Add", scaled, bias)
+        return self.graph.integer_dense(x, *layer) if self._quantised else self.graph("Gemm", x, *layer)
 
     def _resizer(self, patches: str, axis: int) -> str:
         """The matrix that resizes the trained grid to the length of `patches` along `axis`."""

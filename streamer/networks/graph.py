@@ -11,6 +11,8 @@ from streamer.arrays import Array
 IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 BATCH_NORM_EPSILON = 1e-5
+# Seven bits: without VNNI, x86 adds pairs of byte products in 16 bits, which eight-bit weights would overflow.
+LARGEST_WEIGHT = 63
 
 
 class Graph:
@@ -40,6 +42,15 @@ class Graph:
         pixels = self.input("picture", TensorProto.UINT8, ["height", "width", 3])
         planes = self("Cast", self("Transpose", pixels, perm=[2, 0, 1]), to=TensorProto.FLOAT)
         return self("Mul", self("Sub", planes, mean.reshape(1, 3, 1, 1)), 1 / spread.reshape(1, 3, 1, 1))
+
+    def integer_dense(self, x: str, matrix: Array, bias: Array) -> str:
+        """x @ matrix + bias, with the product in integers. ONNX Runtime fuses these standard operators into one."""
+        weight_steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
+        levels, step, zero = self.several(3, "DynamicQuantizeLinear", x)
+        product = self("MatMulInteger", levels, np.rint(matrix / weight_steps).astype(np.int8), zero)
+        return self(
+            "Add", self("Mul", self("Cast", product, to=TensorProto.FLOAT), self("Mul", step, weight_steps)), bias
+        )
 
     def serialise(self, **outputs: str) -> bytes:
         """The graph, with each of these float results as the output of that name."""

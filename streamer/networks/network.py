@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.config.settings import Settings
 from streamer.errors import ModelError, UsageError
 from streamer.files import cache_folder, replacing
 from streamer.networks.downloads import Download, HubWeights
@@ -40,6 +41,13 @@ class Runtime:
     offline: bool = False
     provider: str | None = None
     """An ONNX Runtime execution provider; the CPU by default."""
+    detector: Path | None = None
+    """An ONNX file to use in place of DETR."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Runtime:
+        detector = Path(settings.detector).expanduser().absolute() if settings.detector else None
+        return cls(settings.offline, settings.provider, detector)
 
 
 @dataclass(frozen=True)
@@ -131,6 +139,16 @@ DINO = Network(
     ),
     edition=2,
 )
+DETR = Network(
+    "detr",
+    HubWeights(
+        "facebook/detr-resnet-50",
+        revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+        sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+        megabytes=167,
+    ),
+    edition=2,
+)
 
 
 @functools.cache
@@ -169,10 +187,15 @@ def _options() -> SessionOptions:
 
 @functools.cache
 def _session(path: Path, provider: str) -> InferenceSession:
+    return open_session(path, provider, optimised=provider == CPU)
+
+
+def open_session(path: Path, provider: str | None, *, optimised: bool = False) -> InferenceSession:
+    """A session for any ONNX file. One that is `optimised` already loads sooner."""
     import onnxruntime
 
-    options = _options()
-    if provider == CPU:
+    options, provider = _options(), _provider(provider)
+    if optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         session = onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)

@@ -35,7 +35,7 @@ class Pipeline:
         """What every source's header says of the run."""
         for analyzer in self.analyzers:
             analyzer.describe(self.header)
-        for name in ("speech", "subtitles", "duration", "fast", "every_frame"):
+        for name in ("speech", "subtitles", "detector", "duration", "fast", "every_frame"):
             if value := getattr(settings, name):
                 self.header.settings[name] = value
         self.needs_text = Session(self.analyzers, SourceInfo(""), LOGGED).needs.text
@@ -48,7 +48,9 @@ class Pipeline:
     def files_behind(self, media: Path) -> list[Path]:
         """The files, models aside, that the result for `media` depends on."""
         subtitles = self._words.subtitles_file(media, needs_text=self.needs_text)
-        return [path for path in (media, subtitles) if path and os.path.isfile(path)]
+        return [
+            path for path in (media, subtitles, Runtime.of(self.settings).detector) if path and os.path.isfile(path)
+        ]
 
     def records(
         self, source: Source, wanted: Kinds = LOGGED, stop: threading.Event | None = None
@@ -89,6 +91,6 @@ class Pipeline:
         def extracted() -> Generator[Item, None, None]:
             warm_up = self.warm_up if os.path.isfile(info.path or "") else None  # a mistyped name awaits no download
             with contextlib.closing(prefetch(items, SECONDS_AHEAD, stop, warm_up)) as decoded:
-                yield from with_features(decoded, session.views, Runtime(settings.offline, settings.provider))
+                yield from with_features(decoded, session.views, Runtime.of(settings))
 
         return prefetch(extracted(), SECONDS_AHEAD, stop)

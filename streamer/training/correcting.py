@@ -21,7 +21,6 @@ from streamer.model.model import Model
 from streamer.model.scorers import Corrected, Rbf, Scorer
 from streamer.model.scoring import Score
 from streamer.model.selection import select
-from streamer.networks.network import Runtime
 from streamer.training.features import FileFeatures
 from streamer.training.labels import Row
 from streamer.training.negatives import background_of
@@ -47,7 +46,7 @@ Bounds = dict[tuple[bytes, bool], tuple[Array, float]]
 
 @dataclass(frozen=True)
 class _Watched(Scorer):
-    """Notes the features that it is asked about, which include those of close-ups and of the cascade."""
+    """Notes the features that it is asked about, which include those of subjects' crops and of the cascade."""
 
     scorer: Scorer
     asked: list[Array] = field(default_factory=list)
@@ -114,7 +113,7 @@ def correct(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Rea
     concepts, notes = dict(model.concepts), {}
     for name in names:
         [alone] = select([model], concepts=[name])
-        concept, before, after = _correct(alone, name, list(zip(files, described, strict=True)), reader.runtime)
+        concept, before, after = _correct(alone, name, list(zip(files, described, strict=True)))
         if after < before:
             concepts[name] = replace(concept, voters={**concepts[name].voters, **concept.voters})
         for where in sorted(after):
@@ -127,11 +126,11 @@ def correct(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Rea
     return replace(model, concepts=concepts), notes
 
 
-def _correct(model: Model, name: str, files: Files, runtime: Runtime) -> tuple[Concept, set[str], set[str]]:
+def _correct(model: Model, name: str, files: Files) -> tuple[Concept, set[str], set[str]]:
     """The corrected concept, and the rows that it got wrong before and gets wrong now."""
     best = concept = original = model.concepts[name]
     bounds: dict[str, Bounds] = {key: {} for key in original.voters}
-    spans = _marked(model, name, concept, files, runtime)
+    spans = _marked(model, name, concept, files)
     before = after = _mistakes(spans, concept)
     for clearance in CLEARANCES:
         unsettled = [span.wrong(concept, CLEARANCES[0] * (span.row.where in before)) for span in spans]
@@ -143,7 +142,7 @@ def _correct(model: Model, name: str, files: Files, runtime: Runtime) -> tuple[C
                 bounds[key][point] = features, max(bound, earlier) if span.present else min(bound, earlier)
         voters = {key: _with_residual(voter, bounds[key], model) for key, voter in original.voters.items()}
         concept = replace(original, voters=voters)
-        spans = _marked(model, name, concept, files, runtime)
+        spans = _marked(model, name, concept, files)
         if (mistakes := _mistakes(spans, concept)) <= after:  # contradictory rows must not spoil what was right
             best, after = concept, mistakes
     return best, before, after
@@ -153,7 +152,7 @@ def _mistakes(spans: Sequence[_Span], concept: Concept) -> set[str]:
     return {span.row.where for span in spans if span.wrong(concept)}
 
 
-def _marked(model: Model, name: str, concept: Concept, files: Files, runtime: Runtime) -> list[_Span]:
+def _marked(model: Model, name: str, concept: Concept, files: Files) -> list[_Span]:
     """Score the files with `concept`, and note what it saw where the rows speak of it."""
     watchers = {key: _Watched(voter.scorer) for key, voter in concept.voters.items()}
     voters = {key: replace(voter, scorer=watchers[key]) for key, voter in concept.voters.items()}
@@ -161,7 +160,7 @@ def _marked(model: Model, name: str, concept: Concept, files: Files, runtime: Ru
     spans = []
     for rows, described in files:
         looks: list[_Look] = []
-        for window, seconds in replay(watched, rows[0].path, described, runtime):
+        for window, seconds in replay(watched, described):
             features = {key: watcher.take() for key, watcher in watchers.items()}
             looks += [_Look(window.scores[name], features)] * len(seconds)
         for row, marked in segments(rows, len(looks)):

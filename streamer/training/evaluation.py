@@ -105,7 +105,7 @@ def evaluate(
     with open_reader(settings) as reader:
         for described, own in zip(reader.read(files, views_to_replay(chosen)), files, strict=True):
             labelled = [(row, seconds) for row, seconds in segments(own, len(described.ends)) if row.labelled]
-            windows, seconds = zip(*replay(chosen, own[0].path, described, reader.runtime), strict=True)
+            windows, seconds = zip(*replay(chosen, described), strict=True)
             standing = np.repeat(np.arange(len(windows)), [len(stands_for) for stands_for in seconds])
             scores = np.array([[window.scores[name].probability for name in metrics] for window in windows])
             for (name, metric), column in zip(metrics.items(), scores.T, strict=True):

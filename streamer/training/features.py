@@ -142,7 +142,7 @@ def _cancel(pending: Sequence[_Extraction], stop: threading.Event | None) -> Non
 def _extract(
     settings: Settings, stop: threading.Event | None, request: FeatureRequest, views: Sequence[View]
 ) -> tuple[dict[str, ViewFeatures], str | None]:
-    analyzer = FeatureAnalyzer(views, Runtime(settings.offline), request.only)
+    analyzer = FeatureAnalyzer(views, Runtime.of(settings), request.only)
     until = max(request.only) + 1 if request.only else None
     settings = replace(settings, duration=until, speech=settings.speech if analyzer.needs.text else None)
     seconds, problem = [], None

@@ -25,10 +25,6 @@ class Reader:
     settings: Settings
     executor: Executor | None
 
-    @property
-    def runtime(self) -> Runtime:
-        return Runtime(self.settings.offline)
-
     def read(self, files: Sequence[Sequence[Row]], views: Mapping[str, View]) -> Iterator[FileFeatures]:
         """Describe each file, given as its rows, as far as those need. Raises LabelsError for a span past its end."""
         texts = {name: view for name, view in views.items() if view.medium == "text"}
@@ -43,7 +39,7 @@ class Reader:
         """A text view's descriptors, with those of each row's caption added throughout its span."""
         seconds = list(seconds)
         for row in (row for row in rows if row.text):
-            caption = FeatureExtractor(self.runtime)(view, Second(0, 1, phrases=(Phrase(row.text, 0, 1),)))
+            caption = FeatureExtractor(Runtime.of(self.settings))(view, Second(0, 1, phrases=(Phrase(row.text, 0, 1),)))
             for number in seconds_of(row, len(seconds)) if caption is not None else ():
                 seconds[number] = caption if seconds[number] is None else np.concatenate([seconds[number], caption])
         return seconds

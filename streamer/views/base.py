@@ -57,12 +57,18 @@ class View(Serializable):
     """
 
     medium: ClassVar[Medium]
+    uses: ClassVar[tuple["View", ...]] = ()
+    """Views whose descriptors it reads from `second.described`."""
     encoder: Encoder = dataclasses.field(default_factory=Mean)
 
     def needs(self) -> DecodeRequirements:
         """What the source must decode. Motion views read `second.frames[10]` unless they ask for another rate."""
         rates = frozenset({10} if self.medium == "motion" else ())
         return DecodeRequirements(self.medium == "sound", self.medium == "picture", rates, self.medium == "text")
+
+    def requires(self) -> DecodeRequirements:
+        """What a second must hold to be described: all that the view needs, unless it can make do with less."""
+        return self.needs()
 
     def describe(self, second: Second) -> Array | None:
         """Descriptors (count, size), or None if the view is missing. Called only where `needs` are met."""

@@ -39,11 +39,13 @@ class FeatureExtractor:
         return descriptors
 
     def _describe(self, view: View, second: Second) -> Array | None:
-        if not _provides(second, view.needs()):
+        if not _provides(second, view.requires()):
             self._running.pop(view.key, None)  # its memory of earlier seconds no longer adjoins the next
             return None
         if view.key not in self._running:
             self._running[view.key] = view.start(self._runtime)
+        if view.uses:
+            second = dataclasses.replace(second, described={used.key: self(used, second) for used in view.uses})
         return self._running[view.key](second)
 
 

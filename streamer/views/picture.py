@@ -14,7 +14,7 @@ from streamer.views.base import Describe, Medium, View
 
 MAX_SIDE = 1024
 MAX_ASPECT = 2.4
-CLOSEUP_SCALE = 2 / 3  # a crop holds one subject, which takes fewer pixels to recognise
+CROP_SCALE = 2 / 3  # a crop holds one subject, which takes fewer pixels to recognise
 BLOCK = 8  # pixels: averaging this many a side hides sensor noise and keeps a small subject
 # The rest are brightness levels, out of 255.
 BLACK = 12
@@ -61,7 +61,7 @@ class Embedding(View):
         return describe
 
     def _pixels(self, picture: Picture) -> Array:
-        side = self.side * (1 if picture.region == WHOLE else CLOSEUP_SCALE)
+        side = self.side * (1 if picture.region == WHOLE else CROP_SCALE)
         pixels = picture.rgb(*self._size(picture, side))
         if inside := _inside_bars(pixels):
             picture = picture.crop(inside)

@@ -3,9 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamer.media.second import Region
 from streamer.model.cascade import CUTS_IN_A_ROW, SECONDS_PER_CUT, Gate
-from streamer.model.closeup import subject_of
 from streamer.model.model import Cascade
 from streamer.model.windows import WINDOW
 
@@ -48,11 +46,3 @@ def test_every_window_is_answered_at_a_bounded_cost(seconds):
         assert set(given_answers[first : first + WINDOW]) != {None}
     runs = set(given_answers) - {None}
     assert len(runs) <= 1 + len(seconds) / WINDOW + CUTS_IN_A_ROW + len(seconds) / SECONDS_PER_CUT
-
-
-def test_a_closeup_holds_its_subject_and_stays_inside_the_picture():
-    assert subject_of(np.array([[0.5, 0, 0, 0, 0]])) is None
-    region = subject_of(np.array([[0.01, 0.0, 0.4, 0.1, 1.0]]))
-    assert isinstance(region, Region)
-    assert region.left == 0 < 0.1 < region.right < 0.2
-    assert 0.2 < region.top < 0.4 < region.bottom == 1

@@ -60,7 +60,8 @@ def as_of_today(description):
             return fields
         part = class_of(fields["$kind"])
         defaults = {field.name: field.default for field in dataclasses.fields(part)}
-        return defaults | {name: value for name, value in fields.items() if name not in part.retired}
+        kept = {name: value for name, value in fields.items() if name not in part.retired}
+        return defaults | {dict(part.renamed).get(name, name): value for name, value in kept.items()}
 
     return json.loads(description, object_hook=current)
 

@@ -6,13 +6,14 @@ import pytest
 
 import streamer
 from streamer.model.file import load_model
+from streamer.model.subjects import Detected
 from streamer.views.picture import Dino, MobileNet
 from tests.support import cli, concepts_in, ffmpeg, of_type, parse_log, photo, real_data, require_networks, spans_in
 
 
 @pytest.fixture(autouse=True)
 def networks():
-    require_networks(MobileNet(), Dino())
+    require_networks(MobileNet(), Dino(), Detected(crop_views=()))
 
 
 def annotate(source, **settings):
@@ -30,7 +31,7 @@ def test_the_demo_finds_its_two_photos_in_order():
 def test_models_lists_every_concept_and_fetches():
     lines = cli("models", "general", "--fetch").stdout.splitlines()
     assert load_model("general").concepts.keys() <= {line.split()[0] for line in lines if line}
-    assert lines[-2:] == ["network mobilenet: ready", "network dino: ready"]
+    assert lines[-3:] == ["network mobilenet: ready", "network dino: ready", "network detr: ready"]
     assert "did you mean 'general'" in cli("models", "genral").stderr
 
 
@@ -79,3 +80,18 @@ def test_a_small_car_is_placed_and_counts_as_moving_only_until_it_parks():
     left, _, right, _ = event["region"]
     assert event["detected"][1] == pytest.approx(5.5, abs=2)
     assert 0.5 < left < 436 / 640 < right < 0.85
+
+
+def test_a_far_walker_is_found_whatever_else_is_asked_and_can_be_corrected_away(tmp_path):
+    def scores(**settings):
+        return [record["scores"]["person"] for record in of_type(annotate(clip, scores=True, **settings), "scores")]
+
+    clip = real_data("cameras/big_tree_small_person.mp4")
+    assert max(scores(fast=True)) < 0.5 < 0.9 < max(found := scores())
+    assert scores(concepts="person") == found
+    (tmp_path / "l.csv").write_text(f"path,labels,unsure,absent\n{clip},,*,person\n")
+    assert "person" not in concepts_in(annotate(clip, model=streamer.train(tmp_path / "l.csv", base="general")))
+
+
+def test_deer_are_neither_people_nor_pets():
+    assert concepts_in(annotate(real_data("cameras/ir_yard_deer.mp4"))) == {"motion"}

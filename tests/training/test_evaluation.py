@@ -6,7 +6,6 @@ import streamer
 from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
 from streamer.model.scorers import Linear
-from streamer.networks.network import Runtime
 from streamer.training.features import extract_features
 from streamer.training.replay import replay, views_to_replay
 from streamer.training.table import LabelsError
@@ -48,12 +47,12 @@ def test_labels_that_the_model_does_not_know(tmp_path):
         streamer.evaluate(folders(tmp_path, count=1, humm="low"), MODEL)
 
 
-def test_cached_features_give_the_scores_of_annotation_with_its_cascade_and_closeups(tmp_path, general):
+def test_cached_features_give_the_scores_of_annotation_with_its_cascade_and_detector(tmp_path, general):
     moving = f"-f lavfi -i color=gray:s=480x320:r=10:d=6 -i '{photo('flower')}' -f lavfi -i sine=d=6"
     clip = ffmpeg(f"{moving} -filter_complex '[1]scale=110:80[s];[0][s]overlay=20+50*t:100'", tmp_path / "a.mp4")
     model = streamer.load_model(general)
     [described] = extract_features([clip], views_to_replay(model))
-    replayed = [window for window, _ in replay(model, clip, described, Runtime())]
+    replayed = [window for window, _ in replay(model, described)]
     annotated = of_type(list(streamer.annotate(clip, scores=True, every_frame=True)), "scores")
     for window, record in zip(replayed, annotated, strict=True):
         scores = {name: score.probability for name, score in window.scores.items()}

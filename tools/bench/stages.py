@@ -23,22 +23,19 @@ def stages(path: Path) -> dict[str, str]:
     """CPU milliseconds per second of video, and the share of seconds in which each view is asked."""
     analyzer, spent, asked = ConceptAnalyzer(Settings(), new_run_id()), Counter(), Counter()
 
-    def timing(label: str) -> object:
-        describe = FeatureExtractor(analyzer.runtime)
+    describe = FeatureExtractor(analyzer.runtime)
 
-        def timed(view, second):
-            began = time.thread_time()
-            descriptors = describe(view, second)
-            spent[f"{view.kind}{label}"] += time.thread_time() - began
-            asked[f"{view.kind}{label}"] += descriptors is not None
-            return descriptors
-
-        return timed
+    def timed(view, second):
+        began = time.thread_time()
+        descriptors = describe(view, second)
+        spent[view.kind] += time.thread_time() - began
+        asked[view.kind] += descriptors is not None
+        return descriptors
 
     began = time.process_time()
     seconds = list(FileSource(path, skim=True).read(requirements_of(analyzer.views)))
     spent["decoding and scaling"] = time.process_time() - began
-    scoring = Scoring(analyzer.models, timing(""), timing(", close-up"))
+    scoring = Scoring(analyzer.models, timed)
     began = time.thread_time()
     for second in seconds:
         scoring.push(second)

@@ -19,6 +19,7 @@ from streamer.training.calibration import average_precision
 from streamer.training.labels import Row, read_labels
 from tools.data import DATA
 from tools.general import cameras
+from tools.general.examples import SMALL
 from tools.general.pictures import CONCEPTS, everyday_clips, truth_of
 
 SCORED = ("person", "food", "car", "kids", "football")  # the others have three positives or fewer
@@ -59,6 +60,36 @@ def clips(model: Model) -> None:
             if record["type"] == "end":
                 spans[record["concept"]].append("{:.0f}-{:.0f}".format(*record["detected"]))
         print(f"{clip.name}: " + "; ".join(f"{concept} {', '.join(times)}" for concept, times in spans.items()))
+
+
+def security(model: Model) -> None:
+    """Real cameras: the short clips' people, how much of the longer spans is covered, and what is false."""
+    rows = read_labels(DATA / "cameras/labels.csv")
+    spans, lengths = collections.defaultdict(list), {}
+    for record in streamer.annotate(sorted({row.path for row in rows}), model=model, pad=0, gap=0):
+        if record["type"] == "end":
+            spans[Path(record["source"]), record["concept"]].append(record["detected"])
+        elif record["type"] == "summary":
+            lengths[Path(record["source"])] = record["seconds"]
+
+    def share(row: Row, concept: str) -> float:
+        end = row.end or lengths[row.path]
+        inside = np.clip(spans[row.path, concept], row.start, end).reshape(-1, 2)
+        return float(np.diff(inside).sum() / (end - row.start))
+
+    shares = [(row.path.parent.name == "short", share(row, concept)) for row in rows for concept in row.present]
+    print(f"people found: {np.mean([one > 0 for short, one in shares if short]):.3f}")
+    print(f"covered: {np.mean([one for short, one in shares if not short]):.3f}")
+    print(f"false: {[(row.path.name, concept) for row in rows for concept in row.absent if share(row, concept)]}")
+
+
+def coco(model: Model) -> None:
+    rows = read_labels(DATA / "coco/labels.csv")
+    scores = _scores(model, rows)
+    for name in SMALL:
+        truth = np.array([row.truth(name) for row in rows], float)
+        fired = truth[scores[:, CONCEPTS.index(name)] >= model.concepts[name].threshold]
+        print(f"{name}: {(fired == 1).sum()} of {(truth == 1).sum()}, {(fired == 0).sum()} false")
 
 
 def small(model: Model) -> None:
@@ -106,7 +137,7 @@ def _scores(model: Model, rows: Sequence[Row], **settings: bool) -> Array:
 
 
 PARTS: dict[str, Callable[[Model], None]] = {
-    part.__name__: part for part in (frames, webvideo, shortcuts, everyday, clips, small, empty)
+    part.__name__: part for part in (frames, webvideo, shortcuts, everyday, clips, security, coco, small, empty)
 }
 
 

@@ -59,7 +59,7 @@ def _listening(model: Model) -> Model:
     concepts = {}
     for name in CONCEPTS:
         voters = {key: voter for key, voter in model.concepts[name].voters.items() if voter.medium == "sound"}
-        concepts[name] = dataclasses.replace(model.concepts[name], voters=voters, small=False)
+        concepts[name] = dataclasses.replace(model.concepts[name], voters=voters, detected=False)
     return dataclasses.replace(model, concepts=concepts, cascade=None)
 
 

@@ -69,7 +69,7 @@ def _concept(name: str, examples: Examples, truth: Array, folds: Array) -> Conce
         },
         threshold=_threshold(fused, known, importance, PERSON_PRECISION if name == "person" else PRECISION),
         calibration={"+".join(sorted(voters)): (sum(shares), intercept)},
-        small=name in SMALL,
+        detected=name in SMALL,
     )
     real = examples.of("frames") & (examples.kinds == "plain")
     print(
