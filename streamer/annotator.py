@@ -4,7 +4,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
@@ -12,10 +12,11 @@ from typing import Any, Literal
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.config.regions import NamedShapes
 from streamer.config.schema import checked_keywords, documented
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
-from streamer.events.records import LOGGED, Event, LatestWindow, Scores, to_dict
+from streamer.events.records import LOGGED, Counts, Event, LatestWindow, Scores, Tracks, as_json, to_dict
 from streamer.media.picture import Picture
 from streamer.media.sound import SoundConverter
 from streamer.media.timeline import LONGEST_HOLD, Timeline
@@ -40,6 +41,8 @@ class Update:
     """The concepts that are detected in that window, or were within `pad` seconds before it."""
     records: list[dict[str, Any]]
     """The log records that this push gave rise to."""
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    """With `objects`, those in the latest frames, each with its `track`, `concept`, `box` and `zones`."""
 
 
 class Annotator:
@@ -62,6 +65,11 @@ class Annotator:
         moving: str | Iterable[str] = (),
         detector: str | Path | None = None,
         sounds: str | Iterable[str] = (),
+        objects: str | Iterable[str] = (),
+        zone: NamedShapes = (),
+        line: NamedShapes = (),
+        linger: float | None = None,
+        ignore: str | Iterable[Any] = (),
         fast: bool = False,
         offline: bool = False,
         provider: str | None = None,
@@ -77,11 +85,12 @@ class Annotator:
         self._sample_rate = sample_rate and round(sample_rate)
         self._full_scale = _FullScale(self._sample_rate or 0)
         self._kinds, self._pad = LOGGED + (Scores,) * bool(scores), pipeline.settings.pad
-        self._session = Session(pipeline.analyzers, SourceInfo(str(name)), (*self._kinds, LatestWindow))
+        self._session = Session(pipeline.analyzers, SourceInfo(str(name)), (*self._kinds, LatestWindow, Tracks))
         self._timeline = Timeline(self._session.needs, sound_patience=LONGEST_HOLD)
         self._timeline.expect_sound &= sample_rate is not None
         self._timeline.expect_picture &= bool(pictures)
         pipeline.warm_up()
+        self._ignored, self._objects = pipeline.ignored, Tracks(time=0.0, objects=[], counts=Counts())
         self._sound = SoundConverter(batch=0.0)
         self._unreported = [self._session.begin(pipeline.header)]
         self._window: LatestWindow | None = None
@@ -100,7 +109,8 @@ class Annotator:
             raise UsageError(f"frames must come in order, but {time} s follows {self._frame_time} s")
         step = 0.04 if self._frame_time is None else min(time - self._frame_time, 1.0)
         self._frame_time = time
-        self._timeline.add_picture(Picture.from_array(frame, order=order.lower()), time, step)
+        picture = replace(Picture.from_array(frame, order=order.lower()), ignored=self._ignored)
+        self._timeline.add_picture(picture, time, step)
         return self._advance(self._timeline.closed())
 
     def push_sound(self, samples: Array, time: float | None = None) -> Update:
@@ -143,13 +153,15 @@ class Annotator:
         for record in records:
             if isinstance(record, LatestWindow):
                 self._window = record
+            elif isinstance(record, Tracks):
+                self._objects = record
             elif isinstance(record, Event) and self._window:
                 self._window.events = [event for event in self._window.events if event.id != record.id]
         logged, window = [to_dict(record) for record in records if type(record) in self._kinds], self._window
         if window is None:
-            return Update(None, {}, frozenset(), logged)
+            return Update(None, {}, frozenset(), logged, as_json(self._objects.objects))
         active = frozenset(event.concept for event in window.events if event.detected[1] + self._pad > window.start)
-        return Update(window.end - 0.5, dict(window.scores), active, logged)
+        return Update(window.end - 0.5, dict(window.scores), active, logged, as_json(self._objects.objects))
 
 
 def _array(given: Any, what: str) -> Array:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from streamer.config.outputs import OutputSettings
+from streamer.config.regions import NamedShapes
 from streamer.config.schema import checked_keywords, documented
 from streamer.config.settings import Settings
 from streamer.errors import SourceError, StreamerError, UsageError
@@ -35,6 +36,11 @@ def annotate(
     detector: str | Path | None = None,
     sounds: str | Iterable[str] = (),
     keywords: str | Iterable[str] = (),
+    objects: str | Iterable[str] = (),
+    zone: NamedShapes = (),
+    line: NamedShapes = (),
+    linger: float | None = None,
+    ignore: str | Iterable[Any] = (),
     speech: str | Path | None = None,
     subtitles: str | Path | None = None,
     duration: float | None = None,

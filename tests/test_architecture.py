@@ -14,7 +14,7 @@ LAYERS = [
     {"sources"},
     {"networks"},
     {"views", "speech"},
-    {"model"},
+    {"model", "objects"},
     {"analyzers"},
     {"pipeline"},
     {"storage", "training"},

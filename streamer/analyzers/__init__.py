@@ -2,6 +2,7 @@
 
 from streamer.analyzers.base import Analyzer
 from streamer.analyzers.concepts import ConceptAnalyzer
+from streamer.analyzers.objects import ObjectAnalyzer
 from streamer.analyzers.previews import PreviewAnalyzer
 
-ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, PreviewAnalyzer]
+ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, ObjectAnalyzer, PreviewAnalyzer]

@@ -5,7 +5,7 @@ from typing import Self
 
 from streamer.config.settings import Settings
 from streamer.events.records import Header, Kinds, Record, Status, Summary
-from streamer.media.second import DecodeRequirements, Second
+from streamer.media.second import DecodeRequirements, Second, TimedPicture
 from streamer.sources.base import SourceInfo
 from streamer.views.base import View
 
@@ -19,6 +19,10 @@ class Analysis:
 
     def push(self, second: Second) -> Iterable[Record]:
         raise NotImplementedError
+
+    def push_picture(self, picture: TimedPicture) -> Iterable[Record]:
+        """Called only if `needs` has a `picture_rate`."""
+        return ()
 
     def flush(self, end: float, reason: str) -> Iterable[Record]:
         """Close whatever is open: the seconds break off at `end`, for the reason "gap", "stopped" or "ended"."""

@@ -7,7 +7,7 @@ from typing import Self
 
 from streamer.analyzers.base import Analysis, Analyzer
 from streamer.config.settings import Settings
-from streamer.errors import ModelError, SourceError
+from streamer.errors import ModelError, SourceError, UsageError
 from streamer.events import records
 from streamer.events.records import Header, Kinds, Record, Status, Summary, rounded
 from streamer.events.smoothing import Detection, Smoother
@@ -17,6 +17,7 @@ from streamer.model.loading import load_models
 from streamer.model.scoring import Score, Scoring, Window
 from streamer.model.selection import known_concepts
 from streamer.model.subjects import ACTIVITY
+from streamer.names import slug
 from streamer.networks.network import Runtime
 from streamer.sources.base import SourceInfo
 from streamer.views.extraction import FeatureExtractor, requirements_of, warm_up
@@ -35,8 +36,12 @@ class ConceptAnalyzer(Analyzer):
         self.views += [ACTIVITY, *finders] if finders or self.moving else []
 
     @classmethod
-    def create(cls, settings: Settings, run: str) -> Self:
-        return cls(settings, run)
+    def create(cls, settings: Settings, run: str) -> Self | None:
+        if [slug(name) for name in settings.concepts] != ["none"]:
+            return cls(settings, run)
+        if not settings.objects or settings.sounds or settings.keywords or settings.moving:
+            raise UsageError("--concepts none is for --objects alone, without --sounds, --keywords or --moving")
+        return None
 
     def describe(self, header: Header) -> None:
         settings = self.settings

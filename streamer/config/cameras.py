@@ -1,38 +1,26 @@
 """The cameras of a run, from the command line and from TOML files."""
 
 import dataclasses
+import os
 import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from streamer.config.locations import Location, Stdin, is_cameras_file, parse
+from streamer.config.locations import Location, Recording, Stdin, is_cameras_file, is_stream, parse
 from streamer.config.redaction import redact
-from streamer.config.schema import Form, Schema, Text, number, setting
+from streamer.config.schema import Schema, Text, setting
 from streamer.config.settings import Settings
 from streamer.config.source_names import public_name
 from streamer.errors import UsageError, unknown
 from streamer.names import slug
+from streamer.paths import MEDIA_SUFFIXES
 
 MAX_FILE_BYTES = 1_000_000
 MAX_CAMERAS = 256
 SYNTAX_HINT = "put text in quotes ('single' ones if it holds a backslash), a point in decimals, and # before a remark"
-
-
-def _rectangles(given: Any) -> list[list[float]]:
-    boxes = given if all(isinstance(box, list) for box in given) else [given]
-    rectangles = [list(map(number, box)) for box in boxes]
-    if not all(0 <= left < right <= 1 and 0 <= top < bottom <= 1 for left, top, right, bottom in rectangles):
-        raise ValueError
-    return rectangles
-
-
-Rectangles = Annotated[
-    tuple[tuple[float, float, float, float], ...],
-    Form("a list of [left, top, right, bottom] in fractions of the picture, such as [[0, 0, 1, 0.1]]", _rectangles),
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +28,8 @@ class CameraSettings(Schema):
     """What only a cameras file can say. It can also hold the fields of Settings that are `per_camera`."""
 
     name: Text = setting(None, "The source's name in the records.", per_camera=True)
-    url: Text = setting(None, "A stream or a device.", per_camera=True)
+    url: Text = setting(None, "A stream, a device or a recording.", per_camera=True)
     certificate: Text = setting(None, "A PEM file with the camera's own certificate.", per_camera=True)
-    ignore: Rectangles = setting((), "Painted grey before any view sees the picture.", per_camera=True)
 
 
 _SCHEMAS = {
@@ -58,7 +45,6 @@ class Camera:
     name: str
     location: Location
     settings: Settings
-    ignored: Rectangles = ()
     certificate: Path | None = None
 
 
@@ -122,12 +108,23 @@ def _camera(index: int, table: dict[str, Any], defaults: dict[str, Any], setting
         values = defaults | _values(own, folder)
         if "url" not in values:
             raise UsageError('it needs url = "..."')
-        url, ignored, certificate = values.pop("url"), values.pop("ignore", ()), values.pop("certificate", None)
+        url, certificate = values.pop("url"), values.pop("certificate", None)
         name = public_name(values.pop("name", url))
         values["threshold"] = settings.threshold | defaults.get("threshold", {}) | values.get("threshold", {})
-        return Camera(name, parse(url), dataclasses.replace(settings, **values), ignored, certificate)
+        return Camera(name, _location(folder, url), dataclasses.replace(settings, **values), certificate)
     except UsageError as error:
         raise UsageError(f"{label}: {error}") from None
+
+
+def _location(folder: Path, url: str) -> Location:
+    """Only what is plainly a file's name is taken for one, since a mistyped address may hold a password."""
+    if is_stream(url) or re.search("[@?]", url):
+        return parse(url)
+    if os.path.isfile(path := _path(folder, url)):
+        return Recording(path)
+    if path.suffix.lower() in MEDIA_SUFFIXES:
+        raise UsageError(f"no such recording: {path}")
+    return parse(url)
 
 
 def _keyed(table: dict[str, Any]) -> dict[str, Any]:

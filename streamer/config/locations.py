@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote
 
 from streamer.config.urls import Url, parse_url
@@ -27,7 +28,14 @@ class Stdin:
     pass
 
 
-Location = Url | Devices | Stdin
+@dataclass(frozen=True)
+class Recording:
+    """A file that a cameras file names, so that a camera's settings can be tried on it."""
+
+    path: Path
+
+
+Location = Url | Devices | Stdin | Recording
 
 
 def is_stream(location: str) -> bool:

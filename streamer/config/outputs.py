@@ -11,7 +11,7 @@ from msgspec import Meta
 from streamer.config.schema import Flag, Form, Schema, Text, choice, setting
 from streamer.errors import UsageError
 
-FORMAT_NAMES = ("jsonl", "json", "text", "csv", "vtt", "frames", "label-studio")
+FORMAT_NAMES = ("jsonl", "json", "text", "csv", "vtt", "frames", "label-studio", "mot")
 
 
 def _size(given: Any) -> int:

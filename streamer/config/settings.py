@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta
 
+from streamer.config.regions import Ignored, Lines, Zones
 from streamer.config.schema import Count, Flag, Form, Names, Schema, Seconds, Text, choice, names, number, setting, text
 from streamer.errors import UsageError
 
@@ -47,7 +48,7 @@ class Settings(Schema):
     """Each field is the `streamer annotate` option of the same name."""
 
     model: Models = setting(("general",), "Repeatable; later ones win.", "NAME|PATH", per_camera=True)
-    concepts: Names = setting((), "Look only for these.", "A,B", per_camera=True)
+    concepts: Names = setting((), "Look only for these; none, to track objects alone.", "A,B", per_camera=True)
     threshold: Thresholds = setting({}, "For all concepts or one; repeatable.", "0.6|dog=0.8", per_camera=True)
     pad: Seconds = setting(3.0, "Seconds added at both ends of a detection.", "SECONDS", per_camera=True)
     gap: Seconds = setting(3.0, "Events closer than this many seconds are merged.", "SECONDS", per_camera=True)
@@ -55,6 +56,11 @@ class Settings(Schema):
     detector: Text = setting(None, "Find objects with this YOLO or DETR export, in ONNX.", "FILE", per_camera=True)
     sounds: Names = setting((), "Also report these of YAMNet's 521 sounds.", "A,B", per_camera=True)
     keywords: Names = setting((), "Also report these words when they are said.", "A,B", per_camera=True)
+    objects: Names = setting((), "Track and count these of the detector's classes.", "A,B", per_camera=True)
+    zone: Zones = setting({}, "Report objects in this polygon; repeatable.", "'NAME=X,Y X,Y X,Y'", per_camera=True)
+    line: Lines = setting({}, "Count objects across this line; repeatable.", "'NAME=X,Y X,Y'", per_camera=True)
+    linger: Duration | None = setting(None, "Report an object that stays this long.", "SECONDS", per_camera=True)
+    ignore: Ignored = setting((), "See nothing in this polygon; repeatable.", "'X,Y X,Y X,Y'", per_camera=True)
     speech: Text = setting(None, "Transcribe with this Vosk model.", "NAME|FOLDER", per_camera=True)
     subtitles: Text = setting(None, "An .srt or .vtt file to read along.", "FILE")
     duration: Duration | None = setting(None, "Stop after this much of each source.", "SECONDS")
@@ -75,6 +81,8 @@ class Settings(Schema):
             raise UsageError("--moving needs motion, which --fast leaves out")
         if self.fast and self.detector:
             raise UsageError("--fast runs no detector, so it cannot go with --detector")
+        if self.fast and self.objects:
+            raise UsageError("--objects needs the frames that --fast leaves out")
         if self.fast and self.every_frame:
             raise UsageError("--fast and --every-frame contradict each other")
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -90,6 +90,54 @@ class Utterance(Record, kw_only=True, tag="speech"):
     words: list[Word] = []
 
 
+class ObjectEvent(Record, kw_only=True):
+    """Something that a tracked object did. Without a `zone`, it is about the whole picture."""
+
+    track: int
+    concept: str
+    time: Time
+    box: Box | None = None
+    run: str | None = None
+    time_utc: str | None = None
+
+
+class Enter(ObjectEvent, kw_only=True, tag="enter"):
+    zone: str | None = None
+    score: Fraction | None = None
+
+
+class Cross(ObjectEvent, kw_only=True, tag="cross"):
+    line: str
+    direction: Literal["in", "out"]
+
+
+class Linger(ObjectEvent, kw_only=True, tag="linger"):
+    zone: str | None = None
+
+
+class Leave(ObjectEvent, kw_only=True, tag="leave"):
+    zone: str | None = None
+    stayed: Time
+    reason: str = "left"
+    """Or "cut", "gap", "stopped" or "ended", if it was still there."""
+    moved: bool | None = None
+    path: list[Annotated[list[Time], Meta(min_length=5, max_length=5)]] | None = None
+    """Rows of time and box, between which it moved evenly."""
+
+
+class Occupancy(msgspec.Struct, kw_only=True):
+    """By class: how many have entered in this run, and how many are there now."""
+
+    entered: dict[str, int] = {}
+    present: dict[str, int] = {}
+
+
+class Counts(Occupancy, kw_only=True):
+    zones: dict[str, Occupancy] = {}
+    lines: dict[str, dict[str, dict[str, int]]] = {}
+    """By line, direction and class."""
+
+
 class OpenEvent(msgspec.Struct):
     id: int
     concept: str
@@ -108,6 +156,7 @@ class Status(Record, kw_only=True, tag="status"):
     sound_level: float | None = None
     dropped: dict[str, int] = {}
     open: list[OpenEvent] = []
+    counts: Counts | None = None
     undelivered: dict[str, int] | None = None
     given_up: dict[str, int] | None = None
 
@@ -122,6 +171,7 @@ class Summary(Record, kw_only=True, tag="summary"):
     complete: bool
     problem: str | None = None
     events: int = 0
+    counts: Counts | None = None
     sound_level: float | None = None
     damaged_packets: int | None = None
     gaps: int | None = None
@@ -130,7 +180,7 @@ class Summary(Record, kw_only=True, tag="summary"):
     given_up: dict[str, int] | None = None
 
 
-LOGGED = (Header, EventStart, Event, GapRecord, Utterance, Status, Error, Summary)
+LOGGED = (Header, EventStart, Event, GapRecord, Utterance, Enter, Cross, Linger, Leave, Status, Error, Summary)
 """The records of the event log. Those below come every second, and only if a sink takes them."""
 
 
@@ -148,6 +198,21 @@ class LatestWindow(Record, kw_only=True, tag="window"):
     end: Time
     scores: dict[str, float]
     events: list[Event]
+
+
+class TrackedObject(msgspec.Struct):
+    track: int
+    concept: str
+    box: Box
+    zones: list[str]
+
+
+class Tracks(Record, kw_only=True, tag="tracks"):
+    """The objects in view: at the first picture, about ten times a second while any moves, and when any changes."""
+
+    time: Time
+    objects: list[TrackedObject]
+    counts: Counts
 
 
 class Progress(Record, kw_only=True, tag="progress"):
@@ -178,6 +243,11 @@ def to_dict(record: Record) -> dict[str, Any]:
     fields = msgspec.to_builtins(record)
     fields |= {name: fields.pop(name) for name in ("start_utc", "end_utc")}  # last, since they are long
     return {name: value for name, value in fields.items() if value is not None or name == "sound_level"}
+
+
+def as_json(value: Any) -> Any:
+    """As it would be read back from a log: structs as dicts, and tuples as lists."""
+    return msgspec.json.decode(msgspec.json.encode(value))
 
 
 def from_dict(fields: dict[str, Any]) -> Record | None:

@@ -11,7 +11,7 @@ from streamer.media.clock import Clock, decoded_at, shown_at
 from streamer.media.container import choose_streams, decodable
 from streamer.media.gop import REORDER_DEPTH
 from streamer.media.pauses import LAST_LOOK, SHORTEST_PAUSE, Pauses
-from streamer.media.second import DecodeRequirements, Phrase, Region
+from streamer.media.second import DecodeRequirements, Phrase
 from streamer.media.sound import BATCH_SECONDS, SoundConverter
 from streamer.media.timeline import LONGEST_HOLD, DecodedFrame, Timeline, instants
 from streamer.media.video import DecodeStats, VideoDecoder
@@ -32,7 +32,6 @@ class Decoder:
         clock: Clock,
         *,
         low_delay: bool = False,
-        ignored: tuple[Region, ...] = (),
     ) -> None:
         self.needs = needs
         self.streams = streams = choose_streams(container)
@@ -44,9 +43,7 @@ class Decoder:
         self.damaged, self.frames = self.stats.damaged, self.stats.frames
         self.pictures: VideoDecoder | None = None
         if self.video is not None:
-            self.pictures = VideoDecoder(
-                self.video, needs, self.stats, start=timeline.reached, low_delay=low_delay, ignored=ignored
-            )
+            self.pictures = VideoDecoder(self.video, needs, self.stats, start=timeline.reached, low_delay=low_delay)
         self._timeline, self._clock = timeline, clock
         self._pauses, self._low_delay = Pauses(), low_delay
         self._last_shown, self._last_ends = math.inf, 0.0

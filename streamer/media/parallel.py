@@ -62,6 +62,8 @@ class ParallelGopDecoder:
         Every decoder is given `first_key` before any other packet.
         """
         context = self._video.context
+        if self._decoder.needs.picture_rate:  # whole GOPs of colour frames would take gigabytes
+            return
         if context.name in SELF_CONTAINED and self._video.times_are_exact and not context.is_hwaccel:
             self._first_key, threads = first_key, min(cores(), GOPS_AHEAD)
             twins = [self._video.twin(turns, cores() // threads) for _ in range(threads)]

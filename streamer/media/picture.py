@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import av
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
 from streamer.media.hdr import is_hdr, tone_map
 from streamer.media.scaling import scale_plane
@@ -33,8 +35,8 @@ class Picture:
     turns: int = 0
     """Quarter turns anticlockwise that bring the frame upright."""
     pixel_aspect: float = 1.0
-    ignored: tuple[Region, ...] = ()
-    """Regions of the whole picture that are painted grey."""
+    ignored: tuple[Polygon, ...] = ()
+    """Parts of the whole picture that are painted grey."""
     region: Region = WHOLE
 
     @classmethod
@@ -127,13 +129,20 @@ class Picture:
             pixels = tone_map(pixels, self.frame)
         if self.turns % 4:
             pixels = np.ascontiguousarray(np.rot90(pixels, self.turns))
-        left, top, right, bottom = self.region
-        for hidden in self.ignored:
-            xs = (np.array([hidden.left, hidden.right]) - left) / (right - left) * pixels.shape[1]
-            ys = (np.array([hidden.top, hidden.bottom]) - top) / (bottom - top) * pixels.shape[0]
-            xs, ys = xs.clip(0), ys.clip(0)
-            pixels[int(ys[0]) : int(np.ceil(ys[1])), int(xs[0]) : int(np.ceil(xs[1]))] = MID_GREY
+        if self.ignored:
+            pixels[covered(self.ignored, self.region, pixels.shape[:2])] = MID_GREY
         return pixels
+
+
+@lru_cache(maxsize=64)
+def covered(polygons: tuple[Polygon, ...], region: Region, shape: tuple[int, ...]) -> Array:
+    """Bool (rows, columns): the pixels of `region` with a corner in one of the polygons."""
+    mask = np.zeros(shape, bool)
+    for polygon, across, down in itertools.product(polygons, (0.01, 0.99), (0.01, 0.99)):
+        xs = region.left + (np.arange(shape[1]) + across) / shape[1] * (region.right - region.left)
+        ys = region.top + (np.arange(shape[0]) + down) / shape[0] * (region.bottom - region.top)
+        mask |= polygon.holds(xs, ys[:, None])
+    return mask
 
 
 def _rounded(values: Array) -> Array:

@@ -1,5 +1,7 @@
 """Reads a file again, on the timeline that its analysis had."""
 
+import itertools
+import math
 import os
 from collections import deque
 from collections.abc import Iterator
@@ -16,7 +18,7 @@ from streamer.media.demuxer import Demuxer
 from streamer.media.files import open_file
 from streamer.media.second import DecodeRequirements
 from streamer.media.timeline import SHORTEST_SECOND, TOLERANCE, Timeline
-from streamer.media.video import GUESSED_TIMES
+from streamer.media.video import GUESSED_TIMES, DecodeStats, quarter_turns
 
 # How far the streams of a file may be out of step.
 INTERLEAVING = 10.0
@@ -45,6 +47,16 @@ def replaying(path: str, *, until: float) -> Iterator[tuple[Streams, Iterator[av
                         return
 
         yield streams, packets()
+
+
+def frame_size(path: str) -> tuple[int, int]:
+    """The width and height of a file's first frame in stored pixels, once it is upright."""
+    with replaying(path, until=math.inf) as (streams, packets):
+        video, stats = streams.video, DecodeStats()
+        for packet in itertools.chain((one for one in packets if one.stream is video), [None]) if video else ():
+            for frame in stats.decode(video and video.codec_context, packet):
+                return (frame.height, frame.width) if quarter_turns(frame) % 2 else (frame.width, frame.height)
+    raise SourceError(f"{path}: none of its video could be decoded")
 
 
 def frame_times(path: str, *, until: float, keys_only: bool = False) -> list[float]:

@@ -13,6 +13,7 @@ import numpy as np
 from streamer.arrays import Array
 
 if TYPE_CHECKING:
+    from streamer.config.shapes import Polygon
     from streamer.media.picture import Picture
 
 SAMPLE_RATE = 16_000
@@ -45,6 +46,10 @@ class DecodeRequirements:
     text: bool = False
     packets: bool = False
     """Whether a live source also passes on its packets as they came."""
+    picture_rate: int = 0
+    """How many TimedPictures a second are wanted."""
+    ignored: tuple[Polygon, ...] = ()
+    """Painted grey in every picture."""
 
     def __or__(self, other: DecodeRequirements) -> DecodeRequirements:
         return DecodeRequirements(
@@ -53,6 +58,8 @@ class DecodeRequirements:
             self.frame_rates | other.frame_rates,
             self.text or other.text,
             self.packets or other.packets,
+            max(self.picture_rate, other.picture_rate),
+            self.ignored + other.ignored,
         )
 
 
@@ -87,6 +94,14 @@ class Second:
     @cached_property
     def audible(self) -> bool:
         return self.sound is not None and bool(np.abs(self.sound).max(initial=0) > DIGITAL_SILENCE)
+
+
+@dataclass(frozen=True)
+class TimedPicture:
+    """A colour frame. It comes before its Second and does not wait for it, so that it is neither late nor kept."""
+
+    time: float
+    picture: Picture
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from streamer.media.demuxer import Demuxer
 from streamer.media.files import open_file
 from streamer.media.hdr import is_hdr
 from streamer.media.picture import WHOLE, Picture
-from streamer.media.second import DecodeRequirements, Gap, Second
-from streamer.media.timeline import Timeline
+from streamer.media.second import DecodeRequirements, Second
+from streamer.media.timeline import Timed, Timeline
 
 QUANTISER = 6
 PICTURES = DecodeRequirements(picture=True)
@@ -71,7 +71,7 @@ def lasts(path: Path, duration: float | None) -> bool:
         return False
 
 
-def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iterator[Second | Gap]:
+def _decode_towards(container: InputContainer, seconds: Collection[int]) -> Iterator[Timed]:
     timeline = Timeline(PICTURES)
     decoder = Decoder(container, PICTURES, timeline, clock_for(container))
     if decoder.pictures:

@@ -10,18 +10,31 @@ import numpy as np
 
 from streamer.arrays import Array
 from streamer.media.picture import Picture
-from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, SAMPLE_RATE, DecodeRequirements, Gap, Phrase, Second
+from streamer.media.second import (
+    FRAME_HEIGHT,
+    FRAME_WIDTH,
+    SAMPLE_RATE,
+    DecodeRequirements,
+    Gap,
+    Phrase,
+    Second,
+    TimedPicture,
+)
 
 # Containers round timestamps to as little as a millisecond.
 TOLERANCE = 0.002
 LONGEST_HOLD = 60.0
 SHORTEST_SECOND = 0.1
 SHORTEST_GAP = 10
+# In seconds: how often a frame that stays on show is given again, and how long TimedPictures wait for late sound.
+REPEAT, LONGEST_WAIT = 0.5, 2
+
+Timed = Second | Gap | TimedPicture
 
 
 def instants(needs: DecodeRequirements) -> list[float]:
     """The moments of each second at which some view looks at the picture."""
-    ticks = {index / rate for rate in needs.frame_rates for index in range(rate)}
+    ticks = {index / rate for rate in {*needs.frame_rates, needs.picture_rate} for index in range(rate)}
     return sorted(ticks | {0.5} if needs.picture else ticks)
 
 
@@ -39,6 +52,7 @@ class _Draft:
     sound: Array | None = None
     picture: Picture | None = None
     greys: dict[float, Array] = field(default_factory=dict)
+    timed: list[TimedPicture] = field(default_factory=list)
 
 
 class Timeline:
@@ -58,7 +72,7 @@ class Timeline:
         early: float = 0.0,
     ) -> None:
         self.expect_sound = needs.sound
-        self.expect_picture = needs.picture or bool(needs.frame_rates)
+        self.expect_picture = bool(instants(needs))
         self.late_seconds = 0.0
         """How much sound and picture came after its second had closed."""
         self.read_until = math.inf
@@ -73,6 +87,7 @@ class Timeline:
         self._lasts = self._sound_until = self._shown_from = self._shown_until = float(start)
         self._shown: Picture | None = None
         self._shown_grey: Array | None = None
+        self._last_tick, self._last_timed = -1, -math.inf
 
     @property
     def reached(self) -> float:
@@ -127,17 +142,22 @@ class Timeline:
         """Note that the source lasts until `time`, though nothing that was decoded shows it."""
         self._lasts = max(self._lasts, time)
 
-    def closed(self) -> Iterator[Second | Gap]:
-        """Give the seconds that have closed since the last call."""
+    def closed(self) -> Iterator[Timed]:
+        """Give the seconds that have closed since the last call, and the TimedPictures of those and the next."""
         shown = self._shown_from + TOLERANCE + (self._early if self._shown else 0.0)
         lead = max(self._sound_until, shown)
         sound = max(self._sound_until, min(lead, self.read_until) - self._sound_patience) if self.expect_sound else lead
         # Sound that has leapt over a pause is not yet far ahead.
         overdue = lead - self._picture_patience if len(self._drafts) >= self._picture_patience else shown
         picture = max(shown, overdue) if self.expect_picture else lead
-        return self._cut(math.floor(min(sound, picture)))
+        yield from self._cut(math.floor(min(sound, picture)))
+        if self._needs.picture_rate:
+            for index in range(self._next, max(math.floor(self._shown_from) - LONGEST_WAIT, self._next) + 1):
+                if index not in self._drafts:  # a Gap may have to come first
+                    break
+                yield from self._take_timed(index)
 
-    def finish(self) -> Iterator[Second | Gap]:
+    def finish(self) -> Iterator[Timed]:
         """Give all that is left."""
         end = max(self.reached, self._lasts)
         # A sliver past the last whole second is codec padding, and too short to judge.
@@ -145,7 +165,7 @@ class Timeline:
             end = math.floor(end)
         return self._cut(end)
 
-    def _cut(self, end: float) -> Iterator[Second | Gap]:
+    def _cut(self, end: float) -> Iterator[Timed]:
         while self._next < end:
             if self._shown_from < self._next + 1:
                 self._show_until(min(self._shown_until, self._next + 1))
@@ -158,8 +178,15 @@ class Timeline:
                     self._next = resumes
                     yield Gap(index, resumes, "nothing recorded")
                     continue
+            yield from self._take_timed(index)
             self._next += 1
             yield self._second(index, min(index + 1, end), self._drafts.pop(index, _Draft()))
+
+    def _take_timed(self, index: int) -> list[TimedPicture]:
+        if index not in self._drafts:
+            return []
+        timed, self._drafts[index].timed = self._drafts[index].timed, []
+        return timed
 
     def _showing_after(self, index: int) -> list[int]:
         return [math.floor(self._shown_from)] if self._shown_from > index else []
@@ -176,6 +203,16 @@ class Timeline:
             for instant in self._instants if self._needs.frame_rates else ():
                 if self._shown_from <= index + instant + TOLERANCE < end:
                     draft.greys[instant] = self._grey()
+            self._sample(draft, index, end)
+
+    def _sample(self, draft: _Draft, index: int, end: float) -> None:
+        rate = self._needs.picture_rate
+        for tick in range(max(index * rate, self._last_tick + 1), (index + 1) * rate):
+            if self._shown and self._shown_from <= tick / rate + TOLERANCE < end:
+                self._last_tick, is_new = tick, self._shown_from > self._last_timed
+                if is_new or tick / rate + TOLERANCE >= self._last_timed + REPEAT:
+                    self._last_timed = self._shown_from if is_new else tick / rate
+                    draft.timed.append(TimedPicture(self._last_timed, self._shown))
 
     def _grey(self) -> Array:
         if self._shown_grey is None:

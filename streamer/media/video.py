@@ -16,7 +16,7 @@ from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.container import MAX_PIXELS
 from streamer.media.nal import SubLayers
 from streamer.media.picture import Picture
-from streamer.media.second import DecodeRequirements, Region
+from streamer.media.second import DecodeRequirements
 from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
@@ -64,7 +64,6 @@ class VideoDecoder:
         *,
         start: float,
         low_delay: bool,
-        ignored: tuple[Region, ...],
     ) -> None:
         self.stats = stats
         self.due = start
@@ -77,7 +76,7 @@ class VideoDecoder:
         self.times_are_exact = container.name not in GUESSED_TIMES or self.context.codec.intra_only
         self._counts_frames = not low_delay and bool(container.flags & Flags.no_timestamps.value)  # type: ignore[operator]
         self._tick, self._frame_length = float(stream.time_base or 1), 1 / DEFAULT_FRAME_RATE
-        self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), ignored
+        self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), needs.ignored
         self._instants = [*instants(needs), 1 + instants(needs)[0]]
         self._turns: dict[int, int] = {}
         self._can_drop = self.context.name in DROPPING

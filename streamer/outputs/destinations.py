@@ -94,6 +94,8 @@ class Destinations:
             raise UsageError(f"a {self._form} file describes one source; for several files, give a folder as -o")
         if form.files_only and job.cameras:
             raise UsageError(f"--format {self._form} needs files, not streams or devices")
+        if self._form == "mot" and not job.pipeline.settings.objects:
+            raise UsageError("--format mot lists tracks, so it needs --objects")
         if self._path:
             self.claim(self._path, ANY_LOG if self._appends else _NUMBERED if job.endless else form.kind)
         if self._scores:

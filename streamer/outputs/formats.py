@@ -9,6 +9,7 @@ from streamer.errors import UsageError
 from streamer.files import OutputKind, begins
 from streamer.outputs.label_studio import LabelStudioTasks
 from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonArray, JsonLines
+from streamer.outputs.mot import MOT, MotText
 from streamer.outputs.sink import Sink
 from streamer.outputs.tables import EVENT_COLUMNS, EventsCsv, FramesCsv
 from streamer.outputs.text import TextLines
@@ -47,6 +48,7 @@ FORMATS = {
     "vtt": Format(".vtt", WebVtt, _VTT, r"\n\n", one_source=True),
     "frames": Format(".frames.csv", FramesCsv, _FRAMES, files_only=True),
     "label-studio": Format(".label-studio.json", LabelStudioTasks, _TASKS, r"\n\]\n", files_only=True),
+    "mot": Format(".mot.txt", MotText, MOT, r"(\A|\n)", one_source=True, files_only=True),
 }
 
 _OTHER_FORMATS = """

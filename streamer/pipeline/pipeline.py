@@ -10,8 +10,9 @@ from pathlib import Path
 from streamer.analyzers import ANALYZERS
 from streamer.analyzers.base import Analyzer
 from streamer.config.settings import Settings
+from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
-from streamer.events.records import FAILED, LOGGED, Error, Header, Kinds, Record, new_run_id
+from streamer.events.records import FAILED, LOGGED, Error, Header, Kinds, Record, as_json, new_run_id
 from streamer.media.ring_buffer import Packets
 from streamer.media.second import DecodeRequirements
 from streamer.media.threads import prefetch
@@ -35,10 +36,11 @@ class Pipeline:
         """What every source's header says of the run."""
         for analyzer in self.analyzers:
             analyzer.describe(self.header)
-        for name in ("speech", "subtitles", "detector", "duration", "fast", "every_frame"):
+        for name in ("speech", "subtitles", "detector", "duration", "fast", "every_frame", "ignore"):
             if value := getattr(settings, name):
-                self.header.settings[name] = value
+                self.header.settings[name] = as_json(value)
         self.needs_text = Session(self.analyzers, SourceInfo(""), LOGGED).needs.text
+        self.ignored = tuple(map(Polygon.of, settings.ignore))
         self._words = WordSources(settings)
 
     def warm_up(self) -> None:
@@ -84,6 +86,7 @@ class Pipeline:
         """A file is decoded on one thread and its features are extracted on another, while the caller's analyses."""
         settings, info = self.settings, source.info
         needs = session.needs | DecodeRequirements(sound=bool(settings.speech), packets=Packets in wanted)
+        needs |= DecodeRequirements(ignored=self.ignored)
         items = self._words.add(within(source.read(needs), settings.duration), info, needs_text=needs.text)
         if info.live:  # it has its own thread, and a queue that sheds work where these would wait
             return items

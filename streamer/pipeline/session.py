@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from streamer.analyzers.base import Analyzer
 from streamer.blas import one_blas_thread
-from streamer.events.records import GapRecord, Header, Kinds, Progress, Record, Status, Summary, rounded
-from streamer.media.second import DecodeRequirements, Gap, Outage, Second, decibels
+from streamer.events.records import GapRecord, Header, Kinds, ObjectEvent, Progress, Record, Status, Summary, rounded
+from streamer.media.second import DecodeRequirements, Gap, Outage, Second, TimedPicture, decibels
 from streamer.sources.base import Item, SourceInfo
 
 
@@ -53,6 +53,9 @@ class Session:
         match item:
             case Second():
                 yield from self._analyse(item)
+            case TimedPicture():
+                for analysis in self._analyses:
+                    yield from analysis.push_picture(item) if analysis.needs.picture_rate else ()
             case Outage():
                 yield from self._flush("gap")
             case Gap():
@@ -87,6 +90,8 @@ class Session:
         record.source = self._source.name
         record.start_utc = record.start_utc or self._utc(getattr(record, "start", None))
         record.end_utc = self._utc(getattr(record, "end", None))
+        if isinstance(record, ObjectEvent):
+            record.time_utc = self._utc(record.time)
         return record
 
     def _utc(self, time: float | None) -> str | None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Protocol
 
 from streamer.events.records import Record
-from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Gap, Outage, Second
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Gap, Outage, Second, TimedPicture
 
-Item = Second | Gap | Outage | Record
+Item = Second | TimedPicture | Gap | Outage | Record
 """What flows from a source to its analyzers. A record is passed on to the sinks."""
 
 
@@ -50,6 +50,8 @@ def within(items: Iterator[Item], duration: float | None) -> Generator[Item, Non
     """The items up to `duration`, with the last cut off there."""
     with contextlib.closing(items):  # type: ignore[type-var]
         for item in items:
+            if isinstance(item, TimedPicture) and duration is not None and item.time >= duration:
+                continue
             if duration is None or not isinstance(item, Second | Gap) or item.end < duration:
                 yield item
                 continue

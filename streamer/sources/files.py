@@ -15,9 +15,9 @@ from streamer.media.decoder import Decoder
 from streamer.media.demuxer import Demuxer
 from streamer.media.files import open_file
 from streamer.media.parallel import ParallelGopDecoder
-from streamer.media.second import DecodeRequirements, Gap, Second
+from streamer.media.second import DecodeRequirements, Gap, Second, TimedPicture
 from streamer.media.skipping import GopSkipper
-from streamer.media.timeline import Timeline
+from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.base import SourceInfo
 
 TOLERABLE_DAMAGE = 0.2
@@ -44,7 +44,7 @@ class FileSource:
         self.info = SourceInfo(name or str(path), path=self.path)
         self._fast, self._skim, self._hwaccel = fast, skim, hwaccel
 
-    def read(self, needs: DecodeRequirements) -> Generator[Second | Gap, None, None]:
+    def read(self, needs: DecodeRequirements) -> Generator[Timed, None, None]:
         with self.open() as container:
             try:
                 yield from self._decode(container, needs)
@@ -54,7 +54,7 @@ class FileSource:
     def open(self) -> InputContainer:
         return open_file(self.path, self._hwaccel)
 
-    def _decode(self, container: InputContainer, needs: DecodeRequirements) -> Iterator[Second | Gap]:
+    def _decode(self, container: InputContainer, needs: DecodeRequirements) -> Iterator[Timed]:
         clock = clock_for(container)
         timeline = Timeline(needs, picture_patience=SOUND_AHEAD)
         decoder = Decoder(container, needs, timeline, clock)
@@ -74,13 +74,15 @@ class FileSource:
         info.problem = demuxer.shortfall(self.path) or _undecoded(decoder, needs, timeline)
         if decoder.video_packets == 1 and decoder.streams.audio is None:
             info.still, info.duration = True, 1.0
-            picture = next((s.picture for s in timeline.finish() if isinstance(s, Second)), None)
+            picture = next((s.picture for s in timeline.finish() if not isinstance(s, Gap) and s.picture), None)
+            if picture:
+                yield from (TimedPicture(tick / needs.picture_rate, picture) for tick in range(needs.picture_rate))
             yield Second(0.0, 1.0, picture=picture)
         else:
             timeline.extend(clock.reached)
             yield from timeline.finish()
 
-    def _feed(self, demuxer: Demuxer, decoder: Decoder, timeline: Timeline) -> Iterator[Second | Gap]:
+    def _feed(self, demuxer: Demuxer, decoder: Decoder, timeline: Timeline) -> Iterator[Timed]:
         if decoder.pictures is None or not (self._skim or self._fast):
             if decoder.pictures:
                 decoder.pictures.drops_frames = False
@@ -100,7 +102,7 @@ def _lacks_decoder(streams: Streams) -> bool:
 
 
 def _undecoded(decoder: Decoder, needs: DecodeRequirements, timeline: Timeline) -> str | None:
-    wanted = {"video": needs.picture or bool(needs.frame_rates), "audio": needs.sound}
+    wanted = {"video": bool(instants(needs)), "audio": needs.sound}
     for stream in (decoder.streams.video, decoder.streams.audio):
         if stream is None or not wanted[kind := stream.type]:
             continue

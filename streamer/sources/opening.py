@@ -5,11 +5,10 @@ import threading
 import time
 
 from streamer.config.cameras import Camera
-from streamer.config.locations import Devices, Location, Stdin, Url
-from streamer.media.second import Region
+from streamer.config.locations import Devices, Location, Recording, Stdin, Url
 from streamer.sources.base import Source
+from streamer.sources.files import FileSource
 from streamer.sources.live.choice import Choice
-from streamer.sources.live.connection import Viewing
 from streamer.sources.live.download import DownloadSource
 from streamer.sources.live.feed import POLL, TIMEOUT, Attempt, Opener, Unavailable
 from streamer.sources.live.microphone import open_microphone
@@ -20,19 +19,22 @@ from streamer.sources.live.webcam import open_webcam
 
 
 def may_be_endless(location: Location) -> bool:
-    return not (isinstance(location, Url) and named_like_a_file(location.address))
+    return not (isinstance(location, Recording) or (isinstance(location, Url) and named_like_a_file(location.address)))
 
 
 def open_source(camera: Camera, stop: threading.Event) -> Source:
     """Raises SourceError where trying again would not help."""
     location, settings = camera.location, camera.settings
+    if isinstance(location, Recording):
+        skim = not settings.every_frame
+        return FileSource(location.path, name=camera.name, fast=settings.fast, skim=skim, hwaccel=settings.hwaccel)
     attempt = Attempt(_openers(camera))
     if isinstance(location, Stdin) or (isinstance(location, Url) and location.address.startswith("http")):
         is_camera = isinstance(location, Url) and may_be_endless(location)
         while not attempt.wait(POLL) and not stop.is_set():
             if is_camera and time.monotonic() > attempt.began + TIMEOUT:
                 break
-        if attempt.feeds and attempt.feeds[0].recording and not camera.ignored:
+        if attempt.feeds and attempt.feeds[0].recording:
             return DownloadSource(
                 camera.name,
                 attempt.feeds[0].container,
@@ -43,13 +45,7 @@ def open_source(camera: Camera, stop: threading.Event) -> Source:
             )
         if attempt.failure and not (is_camera and isinstance(attempt.failure, Unavailable)):
             raise attempt.failure
-    return LiveSource(
-        camera.name,
-        attempt,
-        stop=stop,
-        duration=settings.duration,
-        viewing=Viewing(tuple(Region(*box) for box in camera.ignored), settings.fast),
-    )
+    return LiveSource(camera.name, attempt, stop=stop, duration=settings.duration, fast=settings.fast)
 
 
 def _network(camera: Camera, url: str) -> UrlOpener:

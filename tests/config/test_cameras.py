@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from streamer.config.cameras import MAX_FILE_BYTES, read_cameras
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
-from streamer.media.second import Region
 from streamer.pipeline.job import Job
 from tests.sources.rig import signals, watch
 from tests.support import of_type
@@ -35,7 +34,7 @@ def test_a_camera_wins_over_the_top_of_the_file_and_that_over_the_command_line(t
     (camera,) = read(tmp_path, CLEAN, Settings(pad=9, gap=7, concepts="cat", threshold={"": 0.4, "dog": 0.9}))
     settings = camera.settings
     assert (camera.name, settings.pad, settings.gap, settings.concepts) == ("porch", 1.5, 7, ("person", "dog"))
-    assert settings.threshold == {"": 0.4, "dog": 0.6} and camera.ignored == (Region(0, 0, 1, 0.1),)
+    assert settings.threshold == {"": 0.4, "dog": 0.6} and settings.ignore == (((0, 0), (1, 0), (1, 0.1), (0, 0.1)),)
     assert settings.model == (str(tmp_path / "models" / "yard.model"),)
 
 

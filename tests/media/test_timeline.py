@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamer.config.shapes import Polygon
 from streamer.media.picture import Picture
 from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Region
 from streamer.media.sound import SoundConverter
@@ -79,6 +80,6 @@ def test_a_turned_crop_agrees_with_opencv(turns, size, method):
 
 
 def test_ignored_regions_are_painted_over_in_crops_too():
-    picture = Picture(numbered(255).frame, ignored=(Region(0.5, 0, 1, 0.5),))
+    picture = Picture(numbered(255).frame, ignored=(Polygon.parse("0.5,0 1,0 1,0.5 0.5,0.5"),))
     assert picture.grey(2, 2).tolist() == [[255, 128], [255, 255]]
     assert picture.crop(Region(0.25, 0, 0.75, 0.5)).grey(2, 1).tolist() == [[255, 128]]

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import streamer
-from streamer.events.records import Scores
+from streamer.events.records import Leave, Scores
 from streamer.files import may_replace, replacing
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
@@ -45,6 +45,7 @@ def run(moving, tmp_path):
 
 def test_each_kind_replaces_only_its_own(moving, tmp_path):
     records = log_of(moving, [("dog", 1.0, 3.0)], 4.0)
+    records.insert(1, Leave(track=1, concept="dog", time=1.0, stayed=0.0, path=[[1.0, 0.1, 0.1, 0.5, 0.5]]))
     scores = Scores(source='a,"b".mp4', start=0.0, end=2.0, scores={"dog": 1e-07})
     feed(ScoresCsv(table := io.StringIO(), ["dog", "car"]), [scores])
     written = {name: exported(name, records) for name in FORMATS} | {"scores": table.getvalue()}

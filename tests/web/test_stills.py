@@ -3,8 +3,8 @@ import dataclasses
 import av
 import pytest
 
+from streamer.config.shapes import Polygon
 from streamer.media.decoder import Decoder
-from streamer.media.second import Region
 from streamer.media.stills import PICTURES, jpeg, stills_of
 from streamer.sources.files import FileSource
 from tests.support import ffmpeg
@@ -70,7 +70,7 @@ def test_stills_are_upright_and_never_enlarged(tmp_path):
 def test_colours_are_true_and_ignored_regions_stay_hidden(tmp_path, options):
     video = ffmpeg(f"-f lavfi -i color=0xd04020:s=64x48:d=1,format=rgb24 {options}", tmp_path / "a.mkv")
     (second,) = FileSource(video).read(PICTURES)
-    half_hidden = pixels(jpeg(dataclasses.replace(second.picture, ignored=(Region(0.5, 0, 1, 1),)), 64))
+    half_hidden = pixels(jpeg(dataclasses.replace(second.picture, ignored=(Polygon.parse("0.5,0 1,0 1,1 0.5,1"),)), 64))
     for shown in pixels(jpeg(second.picture, 64))[8, -8], half_hidden[8, 8]:
         assert shown.tolist() == pytest.approx([0xD0, 0x40, 0x20], abs=6)
     assert half_hidden[8, -8].tolist() == pytest.approx([128] * 3, abs=6)

@@ -3,15 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import av
 import numpy as np
 
 from streamer.media.clock import LARGEST_STEP_AHEAD, Clock, decoded_at
 from streamer.media.decoder import Decoder
-from streamer.media.second import DecodeRequirements, Gap, Region, Second
-from streamer.media.timeline import Timeline, instants
+from streamer.media.second import DecodeRequirements, Gap, TimedPicture
+from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.live.feed import PROBE_SECONDS, TIMEOUT, Feed
 from streamer.sources.live.health import Health
 from streamer.sources.live.receiver import Arrival
@@ -33,14 +32,6 @@ EARLY = 0.1
 NO_SAMPLES = np.zeros(0, np.float32)
 
 
-@dataclass(frozen=True)
-class Viewing:
-    """How a camera's pictures are looked at."""
-
-    ignored: tuple[Region, ...] = ()
-    fast: bool = False
-
-
 class Connection:
     """Puts `feeds` on the timeline from `start`, which stands for the moment `origin`. Raises SourceError."""
 
@@ -52,18 +43,17 @@ class Connection:
         *,
         start: int,
         origin: float,
-        viewing: Viewing,
+        fast: bool,
     ) -> None:
         self.position = self.reached = float(start)
         """The time of the latest packet, and the end of the last second that was given."""
         self.sheds = not feeds[0].recording
         self._health = health
+        if needs.picture_rate:
+            health.dropped.setdefault("tracking", 0)
         self._timeline = timeline = Timeline(needs, start=start, early=min(1 - max(instants(needs), default=1), EARLY))
         self._decoders = [
-            Decoder(
-                feed.container, needs, timeline, _clock(feed, start, origin), low_delay=True, ignored=viewing.ignored
-            )
-            for feed in feeds
+            Decoder(feed.container, needs, timeline, _clock(feed, start, origin), low_delay=True) for feed in feeds
         ]
         chosen = [stream for one in self._decoders for stream in (one.streams.video, one.streams.audio)]
         self.streams: list[av.stream.Stream] = [stream for stream in chosen if stream is not None]
@@ -73,9 +63,7 @@ class Connection:
             health.warn_once("it sends nothing that the chosen concepts can be found in")
         if instants(needs) and any(one.streams.video and not one.video for one in self._decoders):
             health.note_decoding("video", UNDECODABLE["video"])
-        self._gate = next(
-            (FrameGate(one.video, needs, start, fast=viewing.fast) for one in self._decoders if one.video), None
-        )
+        self._gate = next((FrameGate(one.video, needs, start, fast=fast) for one in self._decoders if one.video), None)
         self._shedder, self._aligner = Shedder(health), Aligner()
         # What FFmpeg read while probing comes as a burst, but is not early.
         self._schedule = Schedule(start, grace=0.0 if feeds[0].in_bursts else PROBE_SECONDS + 1.0)
@@ -112,7 +100,7 @@ class Connection:
         self._arrived, self._due = arrival.time, self._schedule.due(self.position, arrival.time)
         return True
 
-    def decode(self, arrival: Arrival) -> Iterator[Second | Gap]:
+    def decode(self, arrival: Arrival) -> Iterator[Timed]:
         """Take the packet that was just retimed, and give the seconds that it completes."""
         packet, decoder, kind = arrival.packet, self._decoders[arrival.feed], arrival.packet.stream.type
         frames, packets = decoder.frames[kind], decoder.stats.packets[kind]
@@ -138,7 +126,7 @@ class Connection:
             self._timeline.add_sound(NO_SAMPLES, self.position)  # time passes, though nothing is decoded
         return self._give(self._timeline.closed())
 
-    def finish(self) -> Iterator[Second | Gap]:
+    def finish(self) -> Iterator[Timed]:
         for decoder in self._decoders:
             decoder.finish()
         self.sheds = False
@@ -197,8 +185,11 @@ class Connection:
         self._timeline.expect_sound = "audio" in expected
         self._timeline.expect_picture = "video" in expected and not self._skipping
 
-    def _give(self, items: Iterator[Second | Gap]) -> Iterator[Second | Gap]:
+    def _give(self, items: Iterator[Timed]) -> Iterator[Timed]:
         for item in items:
+            if isinstance(item, TimedPicture):
+                yield from self._shedder.take_picture(item, self._lateness(), frozen=int(item.time) in self._frozen)
+                continue
             self.reached = item.end
             if isinstance(item, Gap):
                 yield from self._shedder.finish()

@@ -6,7 +6,8 @@ from collections.abc import Generator
 from av.container import InputContainer
 
 from streamer.errors import SourceError
-from streamer.media.second import DecodeRequirements, Gap, Second
+from streamer.media.second import DecodeRequirements
+from streamer.media.timeline import Timed
 from streamer.sources.files import FileSource
 from streamer.sources.live.urls import UrlOpener
 
@@ -28,7 +29,7 @@ class DownloadSource(FileSource):
     def open(self) -> InputContainer:
         return self._container
 
-    def read(self, needs: DecodeRequirements) -> Generator[Second | Gap, None, None]:
+    def read(self, needs: DecodeRequirements) -> Generator[Timed, None, None]:
         is_mp4 = self._container.format.name.startswith("mov")
         try:
             yield from super().read(needs)

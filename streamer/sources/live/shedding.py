@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import av
 
-from streamer.media.second import DecodeRequirements, Gap, Second
+from streamer.media.second import DecodeRequirements, Gap, Second, TimedPicture
 from streamer.media.skipping import LONGEST_UNSEEN
 from streamer.sources.live.health import STATUS_SECONDS, Health
 
 # Seconds of lateness past which each kind of work goes.
-HURRY, NO_PICTURE, NO_MOTION, NOTHING = 0.3, 0.6, 0.9, 1.6
+HURRY, NO_PICTURE, NO_TRACKING, NO_MOTION, NOTHING = 0.3, 0.6, 0.75, 0.9, 1.6
 # A picture also goes if, at what the last one cost, its second would be done later than this. Each that goes so lowers
 # that estimate, so that pictures are tried again.
 LONGEST_DELAY, FORGETTING = 2.0, 0.9
@@ -70,6 +70,13 @@ class Shedder:
         if second.picture:
             self._cost_with_picture = min(time.monotonic() - given, LONGEST_DELAY)
 
+    def take_picture(self, picture: TimedPicture, late: float, *, frozen: bool) -> Iterator[TimedPicture]:
+        """Tracks outlast missing pictures, but not a gap, so none is given while one is open."""
+        if late > NO_TRACKING or frozen or self._gap or picture.time < self._lost_until:
+            self._dropped["tracking"] += 1
+        else:
+            yield picture
+
     def finish(self) -> Iterator[Gap]:
         gap, self._gap = self._gap, None
         if gap:
@@ -86,7 +93,7 @@ class FrameGate:
         self.overloaded = self.resting = False
         self._fast, self._last_key = fast, start
         self._independent = stream.codec_context.codec.intra_only or stream.codec_context.name == "wrapped_avframe"
-        self._rate = max([LEAST_RATE, *needs.frame_rates])
+        self._rate = max([LEAST_RATE, needs.picture_rate, *needs.frame_rates])
         self._joined = self._keys_suffice = False
         self._load = 0.0  # seconds of decoding for each second of video
         self._position = self._decoded = start - 1 / self._rate

@@ -14,9 +14,9 @@ from av.container import InputContainer
 
 from streamer.errors import SourceError
 from streamer.media.ring_buffer import PacketBatcher
-from streamer.media.second import DecodeRequirements, Gap, Outage
+from streamer.media.second import DecodeRequirements, Gap, Outage, TimedPicture
 from streamer.sources.base import Item, SourceInfo
-from streamer.sources.live.connection import Connection, Viewing
+from streamer.sources.live.connection import Connection
 from streamer.sources.live.feed import POLL, PROBE_SECONDS, Attempt, Feed, Unavailable
 from streamer.sources.live.health import Health
 from streamer.sources.live.receiver import Arrival, Receiver
@@ -41,11 +41,11 @@ class LiveSource:
         *,
         stop: threading.Event,
         duration: float | None = None,
-        viewing: Viewing,
+        fast: bool,
     ) -> None:
         self.name = name
         self._attempt, self._stop, self._duration = attempt, stop, duration or math.inf
-        self._viewing, self._batcher = viewing, PacketBatcher(())
+        self._fast, self._batcher = fast, PacketBatcher(())
         self._health, self._wall = Health(name), WallClock(attempt.began)
         self.info = SourceInfo(name, live=True, started=self._wall.started)
         self._reached = 0.0
@@ -182,7 +182,7 @@ class LiveSource:
         if feeds[0].clocked_here:
             origin = min(origin, (first.packet.pts or 0) * float(first.packet.time_base))
         start = max(round(origin - self._wall.origin), math.floor(self._reached) + 1) if self._outage else 0
-        connection = Connection(feeds, needs, self._health, start=start, origin=origin, viewing=self._viewing)
+        connection = Connection(feeds, needs, self._health, start=start, origin=origin, fast=self._fast)
         self.info.subtitles = connection.has_subtitles
         self._batcher = PacketBatcher(connection.streams if needs.packets else ())
         if self._outage:
@@ -201,7 +201,8 @@ class LiveSource:
             self._wall.note(connection.position, arrival.time)
             self._batcher.add(arrival.packet)
             for item in connection.decode(arrival):
-                self._reached = item.end
+                if not isinstance(item, TimedPicture):
+                    self._reached = item.end
                 yield from self._batcher.take()  # ahead of the events that they may hold
                 yield item
 
