@@ -20,6 +20,7 @@ MOST_SIGHTINGS, MOST_OF_A_KIND = 16, 6
 SAME_PLACE, NEARBY = 0.45, 0.2  # shares of the larger box
 INSIDE = 0.7  # of a box's area
 GONE = 0.4  # the likeness below which a box shows something else
+MOVED = 0.8  # a moving thing's box is less alike than this, both half a second earlier and later
 UNCONFIRMED = 0.7  # what is left of the scores of a still thing that a second look does not find
 
 
@@ -103,9 +104,8 @@ def _moves(box: Region, second: Second, changes: Changes, others: Sequence[Regio
     """A web or a beam that passes over a parked car changes its box too, but leaves its edges where they were."""
     if not changes.moves(box, others):
         return False
-    frames = second.frames[RATE]
-    before, after = (replace(second, frames={RATE: part}) for part in (frames[:3], frames[-3:]))
-    return not Appearance.of(before, box).remains(after)
+    frames, now = second.frames[RATE], Appearance.of(second, box)
+    return all(now.likeness(replace(second, frames={RATE: part})) < MOVED for part in (frames[:3], frames[-3:]))
 
 
 def _may_hide(other: Sighting, one: Sighting) -> bool:

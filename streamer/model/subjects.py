@@ -115,9 +115,9 @@ class Detected(Subjects, kind="subjects.detected"):
             regions = sightings.follow(second, changes) if changes else []
             for place in (places := looks.choose(second, changes, regions, sightings.all)):
                 look(second, changes, place, side_of(place))
-            if changes:
+            if changes and steadiness.steady:
                 sightings.add_unnamed(second, changes, len(kinds), looked=bool(places))
-            elif any(map(_is_doubtful_pet, sightings.all)):
+            if changes is None and any(map(_is_doubtful_pet, sightings.all)):
                 look(second, changes, WHOLE, PHOTO_SIDE)  # a photo has no next second to confirm it in
             for one in () if second.hurried else crops.choose(sightings.all):
                 if (features := self._crop_features(second, one.box, runtime)) is not None:
