@@ -1,5 +1,7 @@
 """Tracks as MOTChallenge text: a box for each track and video frame."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -17,8 +19,8 @@ ROUNDING = 0.001
 class MotText(Sink):
     """Frames count from 1, and boxes are left, top, width and height in pixels of the upright picture."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, recordings: Mapping[str, Path] | None = None) -> None:
+        self._stream, self._recordings = stream, recordings or {}
         self._paths: dict[int, list[list[float]]] = {}
 
     def write(self, record: Record) -> None:
@@ -30,8 +32,9 @@ class MotText(Sink):
             self._write_rows(record)
 
     def _write_rows(self, summary: Summary) -> None:
-        times = np.array(frame_times(summary.source, until=summary.seconds))
-        size, tables = frame_size(summary.source) * 2, []
+        file = str(self._recordings.get(summary.source, summary.source))
+        times = np.array(frame_times(file, until=summary.seconds))
+        size, tables = frame_size(file) * 2, []
         for track, rows in self._paths.items():
             path = np.array(rows)
             frames = np.arange(*np.searchsorted(times, [path[0, 0] - ROUNDING, path[-1, 0] + ROUNDING]))

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from streamer.config.cameras import find_cameras
-from streamer.config.locations import is_stream
+from streamer.config.locations import Recording, is_stream
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
 from streamer.events.records import LOGGED, Kinds, Record
@@ -30,11 +30,15 @@ class Job:
         self.pipeline = Pipeline(settings)
         """That of the files. Each stream has its own, in `cameras`."""
         self.cameras: dict[str, Pipeline] = {}
+        self.recordings: dict[str, Path] = {}
+        """The files that stand in for cameras, by the cameras' names."""
         self.endless = False
         if streams:
             from streamer.pipeline.cameras import CameraManager  # and with it all that live sources need
 
-            self._manager = CameraManager(find_cameras(streams, settings), self.pipeline)
+            found = find_cameras(streams, settings)
+            self.recordings = {one.name: one.location.path for one in found if isinstance(one.location, Recording)}
+            self._manager = CameraManager(found, self.pipeline)
             self.cameras, self.endless = self._manager.pipelines, self._manager.endless
         if settings.subtitles and len(self.files) + len(self.cameras) > 1:
             raise UsageError("--subtitles goes with one source; for several, put each file's .srt or .vtt beside it")
@@ -45,8 +49,15 @@ class Job:
 
     @property
     def concepts(self) -> list[str]:
-        pipelines = [*[self.pipeline] * bool(self.files), *self.cameras.values()]
-        return list(dict.fromkeys(name for pipeline in pipelines for name in pipeline.header.thresholds))
+        return list(dict.fromkeys(name for pipeline in self._pipelines for name in pipeline.header.thresholds))
+
+    @property
+    def tracks_objects(self) -> bool:
+        return any(pipeline.settings.objects for pipeline in self._pipelines)
+
+    @property
+    def _pipelines(self) -> list[Pipeline]:
+        return [*[self.pipeline] * bool(self.files), *self.cameras.values()]
 
     def records(self, wanted: Kinds = LOGGED, stop: threading.Event | None = None) -> Generator[Record, None, None]:
         """Give the files' records in order, and those of all streams as they arise. Setting `stop` ends it early."""
