@@ -47,7 +47,6 @@ class ParallelGopDecoder:
         self._own = threading.local()
         self._first_key: av.Packet | None = None
         self._abandoned = self._leading_shown = False
-        self._pixels = self._video.context.width * self._video.context.height or 1
 
     def __enter__(self) -> Self:
         return self
@@ -121,6 +120,9 @@ class ParallelGopDecoder:
         packets, end = gop.standalone, math.inf
         if following and following.leading:
             packets, end = [*packets, following.key, *following.leading], shown_at(following.key)
+        elif following:  # nothing depends on a GOP's last packets
+            needed = (index for index in reversed(range(len(packets))) if video.is_looked_at(packets[index]))
+            packets = packets[: next(needed, 0) + 1]
         kept: list[DecodedFrame] = []
         reduced = 1  # the first frame may be wanted whole, and so may the last
         for packet in [*packets, None]:

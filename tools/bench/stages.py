@@ -11,6 +11,7 @@ import numpy as np
 
 import streamer
 from streamer.analyzers.concepts import ConceptAnalyzer
+from streamer.blas import one_blas_thread
 from streamer.config.settings import Settings
 from streamer.events.records import new_run_id
 from streamer.model.scoring import Scoring
@@ -37,8 +38,9 @@ def stages(path: Path) -> dict[str, str]:
     spent["decoding and scaling"] = time.process_time() - began
     scoring = Scoring(analyzer.models, timed)
     began = time.thread_time()
-    for second in seconds:
-        scoring.push(second)
+    with one_blas_thread():
+        for second in seconds:
+            scoring.push(second)
     spent["classifiers and fusion"] = time.thread_time() - began - spent.total() + spent["decoding and scaling"]
     shares = {stage: f" ({count / len(seconds):.0%})" for stage, count in asked.items() if count < len(seconds)}
     return {stage: f"{1000 * cost / len(seconds):.1f}{shares.get(stage, '')}" for stage, cost in spent.most_common()}
