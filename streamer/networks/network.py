@@ -68,8 +68,10 @@ class Network:
             if not self._path(provider).is_file():
                 self._convert(provider, runtime.offline)
 
+        load = functools.cache(lambda: self.load(runtime))
+
         def infer(**inputs: Array) -> dict[str, Array]:
-            session = self.load(runtime)
+            session = load()
             names = [output.name for output in session.get_outputs()]
             return dict(zip(names, session.run(names, inputs), strict=True))
 
