@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from streamer.annotator import Annotator, Update
     from streamer.api import annotate
     from streamer.config.settings import Settings
-    from streamer.dataframes import events_dataframe, scores_dataframe
+    from streamer.dataframes import events_dataframe, objects_dataframe, scores_dataframe
     from streamer.media.second import Second
     from streamer.model.file import load_model, save_model
     from streamer.training.evaluation import evaluate
@@ -34,6 +34,7 @@ __all__ = [
     "evaluate",
     "events_dataframe",
     "load_model",
+    "objects_dataframe",
     "save_model",
     "scores_dataframe",
     "train",
@@ -50,6 +51,7 @@ _HOMES = {
     "evaluate": "training.evaluation",
     "events_dataframe": "dataframes",
     "load_model": "model.file",
+    "objects_dataframe": "dataframes",
     "save_model": "model.file",
     "scores_dataframe": "dataframes",
     "train": "training.training",

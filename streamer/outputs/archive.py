@@ -41,6 +41,7 @@ class Archive:
 
     def __init__(self, folder: Path, form: str, job: Job, settings: OutputSettings) -> None:
         self._folder, self._format, self._job, self._settings = folder, FORMATS[form], job, settings
+        self._writer = self._format.writer(job)
         self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if settings.scores else {})
         self._config = _config(to_dict(job.pipeline.header), bool(settings.scores), version("streamer-annotator"))
         self._fingerprints: dict[FileInput, str] = {}
@@ -119,7 +120,7 @@ class Archive:
         with (
             replacing(path) as partial,
             open_text(partial) as stream,
-            ScoresCsv(stream, concepts) if suffix == SCORES_SUFFIX else self._format.sink(stream) as sink,
+            ScoresCsv(stream, concepts) if suffix == SCORES_SUFFIX else self._writer(stream) as sink,
         ):
             for record in records:
                 if type(record) in sink.takes:
@@ -191,6 +192,8 @@ class Archive:
 
     def _is_whole(self, stem: str, suffix: str) -> bool:
         path, origin = self._path(stem, suffix), self._manifest.origin(self._log(stem))
+        if origin and origin.written.get(suffix) == 0 and path.is_file() and not has_content(path):
+            return True  # a table of no tracks
         if not has_content(path) or path.stat().st_size < (origin.written.get(suffix, 0) if origin else 0):
             return False
         ending = r"\n" if suffix == SCORES_SUFFIX else self._format.ending

@@ -48,11 +48,10 @@ class ClipFolder:
         self._used = sum(size for _, size in self._saved)
         self._lock = threading.Lock()
 
-    def file_clip(self, event: Event, mark: str, *, force: bool = False) -> Path:
+    def file_clip(self, event: Event, source: Path, mark: str, *, force: bool = False) -> Path:
         """The same name in every run, and another if that is taken by anything but a clip of the same recording."""
-        source = Path(event.source)
         minutes, seconds = divmod(int(event.start), 60)
-        origin = f"{shortened(slug(source.stem))}-{digest(os.path.realpath(source))}".lstrip("-")
+        origin = f"{shortened(slug(Path(event.source).stem))}-{digest(os.path.realpath(source))}".lstrip("-")
         start = f"{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
         kind = OutputKind("a clip", lambda path: mark_of(path) == mark or resembles_unmarked_clip(path))
         names = numbered(self.path / f"{origin}_{start}_{safe_concept(event.concept)}.mp4")

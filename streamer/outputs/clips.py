@@ -1,15 +1,18 @@
-"""A clip per event."""
+"""A clip per event, and per visit of a tracked object."""
 
+import functools
 import logging
 import math
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from streamer.errors import StreamerError, UsageError
-from streamer.events.history import FileHistories
-from streamer.events.records import LOGGED, Event, EventStart, Header, Kinds, Record, Status, Summary
+from streamer.events.history import FileHistories, History
+from streamer.events.records import LOGGED, Event, EventStart, Header, Kinds, Progress, Record, Status, Summary, Tracks
 from streamer.files import check_writable
 from streamer.media.ring_buffer import PacketRingBuffer, Packets
 from streamer.media.writing.files import cut_clips
@@ -18,6 +21,7 @@ from streamer.outputs.destinations import Destinations
 from streamer.outputs.manifest import sample_of
 from streamer.outputs.sink import Sink
 from streamer.outputs.terminal import second_pass
+from streamer.outputs.track_clips import LATEST_LEAVE, TrackClips
 
 log = logging.getLogger(__name__)
 
@@ -31,31 +35,58 @@ SAMPLED_BYTES = 1 << 18
 
 
 def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
-    job, settings, path = destinations.job, destinations.settings, Path(str(destinations.settings.clips))
-    if settings.clips_cap and not job.cameras:
+    settings, path = destinations.settings, Path(str(destinations.settings.clips))
+    if settings.clips_cap and not destinations.streams:
         raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
     check_writable(path)
     folder = ClipFolder(path, settings.clips_cap)
-    yield FileClips(folder, {file.name for file in job.files}, stop, force=settings.force)
-    yield LiveClips(folder, destinations.buffers)
+    yield FileClips(folder, destinations.files, stop, force=settings.force)
+    yield LiveClips(folder, {name: destinations.buffers[name] for name in destinations.streams})
+
+
+class _Selection:
+    """Passes records on, with the events of tracked classes replaced by those of their tracks' clips."""
+
+    def __init__(self) -> None:
+        self._tracks: dict[str, TrackClips] = {}
+
+    def apply(self, record: Record) -> list[Record]:
+        if isinstance(record, Header) and record.settings.get("objects"):
+            self._tracks[record.source] = TrackClips(record)
+        if not (tracks := self._tracks.get(record.source)):
+            return [record]
+        if isinstance(record, Summary):
+            del self._tracks[record.source]
+        if isinstance(record, EventStart | Event):
+            return [] if record.concept in tracks.replaced else [record]
+        clips = list(tracks.add(record))
+        if isinstance(record, Status):
+            record = replace(record, open=record.open + tracks.open())
+        return [*clips, record]
 
 
 class FileClips(Sink):
     """Cuts each file's clips when its summary comes."""
 
+    takes = (*LOGGED, Tracks)
+
     def __init__(
-        self, folder: ClipFolder, files: Collection[str], stop: threading.Event, *, force: bool = False
+        self, folder: ClipFolder, files: Mapping[str, Path], stop: threading.Event, *, force: bool = False
     ) -> None:
         self._folder, self._files, self._stop, self._force = folder, files, stop, force
         self._histories = FileHistories()
+        self._selection = _Selection()
 
     def write(self, record: Record) -> None:
-        source = record.source
-        file = self._histories.add(record) if source in self._files else None
-        if not file or not file.events or file.header.still:
-            return
-        mark = f"clip of {_beginning_of(Path(source))}"
-        spans = [(one.start, one.end, self._folder.file_clip(one, mark, force=self._force)) for one in file.in_order()]
+        for selected in self._selection.apply(record) if record.source in self._files else ():
+            if (file := self._histories.add(selected)) and file.events and not file.header.still:
+                self._cut(file)
+
+    def _cut(self, file: History) -> None:
+        source, path = file.name, self._files[file.name]
+        mark = f"clip of {_beginning_of(path)}"
+        name = functools.partial(self._folder.file_clip, source=path, mark=mark, force=self._force)
+        spans = [(event.start, event.end, name(event)) for event in file.in_order()]
         limit = file.header.settings.get("duration") or math.inf
         checked = -1
         with second_pass(f"the clips of {source}", file.reached, self._stop) as progress:
@@ -68,11 +99,19 @@ class FileClips(Sink):
                     if shortage := self._folder.shortage():
                         raise StreamerError(f"{source}: not all clips were saved: {shortage}")
 
-            cut_clips(source, spans, guarded, mark=mark, limit=limit)
+            cut_clips(str(path), spans, guarded, mark=mark, limit=limit)
+
+
+def _found_any(summary: Summary) -> bool:
+    return bool(summary.events or (summary.counts and any(summary.counts.entered.values())))
 
 
 def _beginning_of(path: Path) -> str:
     return sample_of(path, min(path.stat().st_size, SAMPLED_BYTES) if path.is_file() else 0)[:8]
+
+
+_Key = tuple[str, str, int]
+"""An event's source, concept and id."""
 
 
 @dataclass
@@ -103,28 +142,33 @@ class Buffering(Sink):
 class LiveClips(Buffering):
     """Saves the events of streams and devices from their latest packets. It never waits for the disk."""
 
-    takes = (*LOGGED, Packets)
+    takes = (*LOGGED, Packets, Tracks, Progress)
 
     def __init__(self, folder: ClipFolder, buffers: Mapping[str, PacketRingBuffer]) -> None:
         super().__init__(buffers)
         self._folder = folder
-        self._parts: dict[tuple[str, int], _Part] = {}
+        self._parts: dict[_Key, _Part] = {}
+        self._selection = _Selection()
         self._paused = False
         self._unsaved = 0
 
     def write(self, record: Record) -> None:
         super().write(record)
-        if not (buffer := self._buffers.get(record.source)):
-            return
+        if buffer := self._buffers.get(record.source):
+            for selected in self._selection.apply(record):
+                self._follow(selected, buffer)
+
+    def _follow(self, record: Record, buffer: PacketRingBuffer) -> None:
         match record:
             case Header(settings=settings):
-                buffer.keep = max(buffer.keep, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS)
-            case Summary(source=source) if record.events and not buffer.has_packets:
+                late = LATEST_LEAVE if settings.get("objects") else 0
+                buffer.keep = max(buffer.keep, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS + late)
+            case Summary(source=source) if _found_any(record) and not buffer.has_packets:
                 raise StreamerError(f"{source}: clips need a stream or a file's path; save it as a file, and name that")
             case EventStart() if buffer.has_packets:
                 self._begin(record, 1, record.start)
             case Event():
-                self._end((record.source, record.id), record.end)
+                self._end((record.source, record.concept, record.id), record.end)
             case Status():
                 self._review(record)
 
@@ -138,10 +182,10 @@ class LiveClips(Buffering):
             self._unsaved += 1
             return
         path = self._folder.live_clip(event, number)
-        self._parts[event.source, event.id] = _Part(event, number, start, path)
+        self._parts[event.source, event.concept, event.id] = _Part(event, number, start, path)
         self._buffers[event.source].begin_clip(path, start, live_mark(path))
 
-    def _end(self, key: tuple[str, int], end: float) -> None:
+    def _end(self, key: _Key, end: float) -> None:
         if part := self._parts.pop(key, None):
             self._buffers[key[0]].end_clip(part.path, end, self._folder.add)
 
@@ -151,7 +195,7 @@ class LiveClips(Buffering):
         sizes = {key: self._buffers[key[0]].clip_size(part.path) for key, part in self._parts.items()}
         self._folder.make_room(sum(sizes.values()))
         for event in status.open:
-            key, reached = (status.source, event.id), event.detected[1]
+            key, reached = (status.source, event.concept, event.id), event.detected[1]
             part = self._parts.get(key)
             if part is None or reached <= part.start:
                 continue

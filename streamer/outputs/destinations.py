@@ -39,6 +39,9 @@ class Destinations:
         self._folder = Path(output) if may_archive and output and _is_folder(output, job) else None
         self._path = Path(output) if output and not self._folder else None
         self._scores = Path(settings.scores) if settings.scores else None
+        self.files = {file.name: Path(file.name) for file in job.files} | job.recordings
+        """The sources that can be read again, by name."""
+        self.streams = [name for name in job.cameras if name not in job.recordings]
         self._claimed: set[str] = set()
         terminal = settings.output == "-" and sys.stdout.isatty()
         self._form = settings.format or (format_of(self._path) if self._path else "text" if terminal else "jsonl")
@@ -71,7 +74,7 @@ class Destinations:
         if self._path and self._appends:
             yield LiveLog(self._path, self.settings.rotate, force=self.settings.force)
         elif self.settings.output:
-            yield self._open(self._path, FORMATS[self._form].sink, FORMATS[self._form].kind)
+            yield self._open(self._path, FORMATS[self._form].writer(self.job), FORMATS[self._form].kind)
         if self._scores:
             path = None if str(self._scores) == "-" else self._scores
             yield self._open(path, lambda stream: ScoresCsv(stream, self.job.concepts), SCORES)
@@ -87,14 +90,14 @@ class Destinations:
     def _check(self) -> None:
         job, form = self.job, FORMATS[self._form]
         if self._folder and (job.cameras or self.settings.rotate):
-            raise UsageError("a folder as -o takes files; give streams and devices a file")
+            raise UsageError("a folder as -o takes files; give streams, devices and cameras files a file")
         if self.settings.rotate and not self._appends:
             raise UsageError("--rotate applies to the JSON Lines file (-o) of a live source")
         if form.one_source and not self._folder and len(job.files) + len(job.cameras) > 1:
             raise UsageError(f"a {self._form} file describes one source; for several files, give a folder as -o")
-        if form.files_only and job.cameras:
+        if form.files_only and self.streams:
             raise UsageError(f"--format {self._form} needs files, not streams or devices")
-        if self._form == "mot" and not job.pipeline.settings.objects:
+        if self._form == "mot" and not job.tracks_objects:
             raise UsageError("--format mot lists tracks, so it needs --objects")
         if self._path:
             self.claim(self._path, ANY_LOG if self._appends else _NUMBERED if job.endless else form.kind)
@@ -105,6 +108,7 @@ class Destinations:
 
     def _inputs(self) -> Iterator[str | Path]:
         yield from self.job.locations
+        yield from self.job.recordings.values()
         for pipeline in (self.job.pipeline, *self.job.cameras.values()):
             yield from (find_model(one) for one in pipeline.settings.model if isinstance(one, str | Path))
         for file in self.job.files:

@@ -60,8 +60,7 @@ class TextFile(Sink):
                 log.warning("%s is left as it was, since this run did not finish", self._path)
                 raise _Rollback
             if self._failed and not self._reaches_as_far():
-                names = numbered(self._path.with_name(f"incomplete-{self._path.name}"))
-                beside = next(name for name in names if may_replace(name, self._kind))
+                beside = incomplete_beside(self._path, self._kind)
                 with replacing(beside) as partial:
                     os.replace(self._partial, partial)
                 log.warning("%s is left as it was, since a source failed; this run is in %s", self._path, beside)
@@ -70,6 +69,11 @@ class TextFile(Sink):
     def _reaches_as_far(self) -> bool:
         earlier = {one["source"]: (one.get("complete", False), one.get("seconds", 0)) for one in self._earlier}
         return bool(earlier) and all(self._reach.get(source, (False, 0)) >= reach for source, reach in earlier.items())
+
+
+def incomplete_beside(path: Path, kind: OutputKind) -> Path:
+    """Where the output of a run that partly failed goes, so that an earlier one stays."""
+    return next(name for name in numbered(path.with_name(f"incomplete-{path.name}")) if may_replace(name, kind))
 
 
 class _Rollback(Exception):

@@ -1,26 +1,30 @@
 """The forms that `--format` can write."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 from streamer.errors import UsageError
 from streamer.files import OutputKind, begins
+from streamer.outputs.documents import Writer
 from streamer.outputs.label_studio import LabelStudioTasks
 from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonArray, JsonLines
 from streamer.outputs.mot import MOT, MotText
+from streamer.outputs.rows import EVENT_COLUMNS, OBJECT_COLUMNS
 from streamer.outputs.sink import Sink
-from streamer.outputs.tables import EVENT_COLUMNS, EventsCsv, FramesCsv
+from streamer.outputs.tables import EventsCsv, FramesCsv
 from streamer.outputs.text import TextLines
 from streamer.outputs.webvtt import WebVtt
+from streamer.pipeline.job import Job
 from streamer.speech.subtitles import OWN_WEBVTT_HEADER
 
 
 @dataclass(frozen=True)
 class Format:
     suffix: str
-    sink: Callable[[TextIO], Sink]
+    sink: Callable[..., Sink]
     """Closing the sink finishes the document, and leaves the stream open."""
     kind: OutputKind
     ending: str = r"\n"
@@ -29,24 +33,30 @@ class Format:
     """Whether a document can describe only one source."""
     files_only: bool = False
     """Whether the source must be a file, because it is opened again afterwards."""
+    object_columns: bool = False
+    """Whether it has more columns in a run that tracks objects."""
+
+    def writer(self, job: Job) -> Writer:
+        options: dict[str, Any] = {"recordings": job.recordings} if self.files_only else {}
+        options |= {"objects": job.tracks_objects} if self.object_columns else {}
+        return functools.partial(self.sink, **options)
 
 
-_TEXT_SUMMARY = r"(no|\d+) events? in \d+:[\d:.]+( \(incomplete\))?\n"
-_TEXT = OutputKind(
-    "a list of events", begins(rf".*: watching\n|.*\n  ( *\d+:[\d:]+\.\d - +\d+:[\d:]+\.\d  |{_TEXT_SUMMARY})")
-)
-_CSV = OutputKind("a table of events", begins(",".join(EVENT_COLUMNS) + r"\n"))
+_TEXT_SUMMARY = r"(no|\d+) (events?|(events? and (no|\d+) )?tracks?) in \d+:[\d:.]+( \(incomplete\))?\n"
+_TEXT_FIRST = r" *\d+:[\d:]+\.\d( - +\d+:[\d:]+\.\d  | {12}\S+ \d+ \w)|entered: \S+ \d+(, \S+ \d+)*\n"
+_TEXT = OutputKind("a list of events", begins(rf".*: watching\n|.*\n  ({_TEXT_FIRST}|{_TEXT_SUMMARY})"))
+_CSV = OutputKind("a table of events", begins(rf"{','.join(EVENT_COLUMNS)}(,{','.join(OBJECT_COLUMNS)})?\n"))
 _VTT = OutputKind("a WebVTT file", begins(OWN_WEBVTT_HEADER + r"\n"))
-_FRAMES = OutputKind("a table of frames", begins(r"source,frame,time,concepts\n"))
+_FRAMES = OutputKind("a table of frames", begins(r"source,frame,time,concepts(,tracks)?\n"))
 _TASKS = OutputKind("a list of tasks", begins(r'\[\n(\{"data":\{"video":"/data/local-files/|\]\n\Z)'))
 
 FORMATS = {
     "jsonl": Format(".jsonl", JsonLines, FILES_LOG, r'\{"type":"summary".*\}\n'),
     "json": Format(".json", JsonArray, FILES_ARRAY, r"\n\]\n"),
     "text": Format(".txt", TextLines, _TEXT, _TEXT_SUMMARY),
-    "csv": Format(".csv", EventsCsv, _CSV),
+    "csv": Format(".csv", EventsCsv, _CSV, object_columns=True),
     "vtt": Format(".vtt", WebVtt, _VTT, r"\n\n", one_source=True),
-    "frames": Format(".frames.csv", FramesCsv, _FRAMES, files_only=True),
+    "frames": Format(".frames.csv", FramesCsv, _FRAMES, files_only=True, object_columns=True),
     "label-studio": Format(".label-studio.json", LabelStudioTasks, _TASKS, r"\n\]\n", files_only=True),
     "mot": Format(".mot.txt", MotText, MOT, r"(\A|\n)", one_source=True, files_only=True),
 }

@@ -1,6 +1,7 @@
 """Events as Label Studio tasks with predictions. docs/exports.md has the labelling interface that they fit."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import quote
@@ -16,17 +17,17 @@ FRAME_RATE = 10
 class LabelStudioTasks(JsonArray):
     """A task per file. Regions are the detected spans, since padding would be learnt as part of the concept."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, recordings: Mapping[str, Path] | None = None) -> None:
         super().__init__(stream)
-        self._files = FileHistories()
+        self._files, self._recordings = FileHistories(), recordings or {}
 
     def write(self, record: Record) -> None:
         if file := self._files.add(record):
-            self._append(_task(file.header, file.in_order()))
+            path = self._recordings.get(file.name, Path(file.name))
+            self._append(_task(path.absolute(), file.header, file.in_order()))
 
 
-def _task(header: Header, events: list[Event]) -> dict[str, Any]:
-    path = Path(header.source).absolute()
+def _task(path: Path, header: Header, events: list[Event]) -> dict[str, Any]:
     served = path.relative_to(Path.cwd() if path.is_relative_to(Path.cwd()) else path.anchor)
     prediction: dict[str, Any] = {
         "model_version": "+".join(model["name"] for model in header.models),

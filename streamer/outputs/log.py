@@ -12,7 +12,7 @@ from streamer.events.records import SCHEMA, Record, from_dict, to_dict
 from streamer.files import OutputKind, begins, head_of
 from streamer.outputs.sink import Sink
 
-RECORD_BEGINS = r'\{"type":"(source|start|end|gap|speech|status|error|summary)","source":"'
+RECORD_BEGINS = r'\{"type":"(source|start|end|gap|speech|enter|cross|linger|leave|status|error|summary)","source":"'
 
 
 def _is_log(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Publishes records, and the state of each camera's concepts, to an MQTT broker."""
+"""Publishes records, and the state of each camera's concepts and objects, to an MQTT broker."""
 
 import os
 import re
@@ -11,10 +11,11 @@ from urllib.parse import unquote
 
 from streamer.config.urls import Url, parse_url
 from streamer.errors import UsageError, import_extra
-from streamer.events.records import Error, Event, EventStart, Header, Record, Status, Summary, to_dict
+from streamer.events.records import Header, Record, Status, to_dict
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.home_assistant import Device
 from streamer.outputs.log import to_json
+from streamer.outputs.mqtt_states import FILES, UNKNOWN, DeviceStates
 from streamer.outputs.naming import digest
 from streamer.outputs.outbox import LONGEST_RETRY, Message, Outbox, Unreachable
 from streamer.outputs.sink import Sink
@@ -23,8 +24,6 @@ from streamer.outputs.tls import client_context
 KEEPALIVE = 20
 ACK_TIMEOUT = 3.0
 ACK_TIMEOUT_ON_STOP = 0.3
-# An archive would otherwise leave a device in Home Assistant for each of its files.
-FILES = "files"
 
 
 def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
@@ -76,9 +75,8 @@ class _Connection:
 
     def __init__(self, paho: Any, address: Url, device: Device) -> None:
         self._device = device
-        self._concepts: list[str] = []
-        self._open: dict[tuple[str, int], str] = {}
-        self._available = False
+        self._states = DeviceStates(device)
+        self._subscribed = False
         self._published: dict[str, str] = {}
         self._unacknowledged: Any = None
         self._failure = "no answer"
@@ -95,28 +93,18 @@ class _Connection:
         client.reconnect_delay_set(1, round(LONGEST_RETRY))
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
         client.on_message, client.on_disconnect = self._on_state, lambda *_: self._connected.clear()
+        client.on_unsubscribe = self._on_recalled
         client.connect_async(*address.endpoint, KEEPALIVE)
         client.loop_start()
 
     def update(self, record: Record) -> None:
         """Publish what a record changes, if the broker is there."""
         with self._lock:
-            match record:
-                case Header():
-                    self._available = not record.live
-                    if list(record.thresholds) != self._concepts:
-                        self._concepts = list(record.thresholds)
-                        self._publish_discovery()
-                case EventStart():
-                    self._open[record.source, record.id], self._available = record.concept, True
-                case Event():
-                    self._open.pop((record.source, record.id), None)
-                case Status():
-                    self._available = record.connected
-                    if self._connected.is_set():
-                        self._client.publish(self._device.topic("status"), to_json(to_dict(record)))
-                case Error() | Summary() if self._device.name != FILES:
-                    self._available = False
+            self._states.update(record)
+            if isinstance(record, Header) and self._connected.is_set():
+                self._announce()
+            elif isinstance(record, Status) and self._connected.is_set():
+                self._client.publish(self._device.topic("status"), to_json(to_dict(record)))
             self._publish_states()
 
     def deliver(self, message: Message) -> None:
@@ -131,7 +119,7 @@ class _Connection:
     def publish_offline(self) -> Any:
         """Publish the last states. Returns the last message, or None if the broker is away."""
         with self._lock:
-            self._open, self._available = {}, False
+            self._states.end()
             self._publish_states()
         return self._publish_at_least_once("availability", "offline", retain=True) if self._connected.is_set() else None
 
@@ -150,9 +138,9 @@ class _Connection:
             return
         self._failure = "the connection was lost"
         with self._lock:
+            self._published, self._subscribed = {}, False  # the broker may have forgotten them
+            self._announce()  # ahead of any record, so that a run that ends at once has recalled its totals
             self._connected.set()
-            self._published.clear()  # the broker may have forgotten them
-            self._publish_discovery()
             self._publish_states()
 
     def _on_connect_fail(self, *_: Any) -> None:
@@ -160,24 +148,34 @@ class _Connection:
         self._failure = getattr(error, "strerror", None) or "no answer"
 
     def _on_state(self, _client: Any, _data: Any, message: Any) -> None:
-        """Mark as unknown the concepts of earlier runs that this one does not look for."""
-        with self._lock:
-            if message.retain and message.topic not in map(self._device.state_topic, self._concepts):
-                self._client.publish(message.topic, "None", retain=True)
+        """Take over the totals of earlier runs, and mark as unknown the states that this one does not have."""
+        if message.retain:
+            with self._lock:
+                self._states.recall(message.topic, message.payload)
+                if self._states.is_stale(message.topic) and message.payload != UNKNOWN.encode():
+                    self._client.publish(message.topic, UNKNOWN, retain=True)
 
-    def _publish_discovery(self) -> None:
-        if self._concepts and self._connected.is_set():
-            for topic, config in self._device.discovery(self._concepts).items():
-                self._client.publish(topic, config, retain=True)
-            self._client.subscribe(self._device.topic("+/state"))
+    def _on_recalled(self, *_: Any) -> None:
+        with self._lock:
+            self._states.recalled = True
+            self._publish_states()
+
+    def _announce(self) -> None:
+        if not self._states.declared:
+            return
+        self._publish_changed(self._states.discovery())
+        if not self._subscribed:
+            self._subscribed = True
+            self._client.subscribe([(pattern, 0) for pattern in self._states.filters])
+            # MQTT does not mark the last retained message, but a broker answers this request after them.
+            self._client.unsubscribe(self._device.topic("availability"))
 
     def _publish_states(self) -> None:
-        if not self._connected.is_set():
-            return
-        active = set(self._open.values())
-        states = {self._device.state_topic(name): "ON" if name in active else "OFF" for name in self._concepts}
-        states[self._device.topic("availability")] = "online" if self._available else "offline"
-        for topic, state in states.items():
-            if self._published.get(topic) != state:
-                self._client.publish(topic, state, retain=True)
-        self._published = states
+        if self._connected.is_set():
+            self._publish_changed(self._states.payloads())
+
+    def _publish_changed(self, payloads: dict[str, str]) -> None:
+        for topic, payload in payloads.items():
+            if self._published.get(topic) != payload:
+                self._client.publish(topic, payload, retain=True)
+        self._published |= payloads

@@ -2,9 +2,23 @@
 
 import contextlib
 import sys
+from collections.abc import Iterator
 from typing import TextIO
 
-from streamer.events.records import Event, EventStart, GapRecord, Header, Record, Summary, Utterance
+from streamer.events.records import (
+    Counts,
+    Cross,
+    Enter,
+    Event,
+    EventStart,
+    GapRecord,
+    Header,
+    Leave,
+    ObjectEvent,
+    Record,
+    Summary,
+    Utterance,
+)
 from streamer.outputs.sink import Sink
 
 
@@ -21,7 +35,8 @@ class TextLines(Sink):
         source = record.source
         if isinstance(record, Header) and record.live:
             self._live.add(source)
-        if line := _line(record, source in self._live):
+        counts = _count_lines(record.counts) if isinstance(record, Summary) and record.counts else ()
+        for line in filter(None, [*counts, _line(record, source in self._live)]):
             prefix = f"{source}: " if source in self._live else "" if isinstance(record, Header) else "  "
             # A file's name or a subtitle may hold codes that a terminal would obey.
             shown = "".join(c if c.isprintable() else "?" for c in prefix + line)
@@ -51,10 +66,42 @@ def _line(record: Record, live: bool) -> str | None:
             return f'{_span(record)}  "{record.text}"'
         case GapRecord():
             return f"{_span(record)}  gap: {record.reason}"
+        case ObjectEvent():
+            return f"{clock(record.time):>7}{'':12}{deed(record)}"
         case Summary():
-            count = {0: "no events", 1: "1 event"}.get(record.events, f"{record.events} events")
+            count = _several(record.events, "event")
+            if record.counts:
+                tracks = _several(sum(record.counts.entered.values()), "track")
+                count = f"{count} and {tracks}" if record.events else tracks
             return f"{count} in {clock(record.analysed)}" + ("" if record.complete else " (incomplete)")
     return None
+
+
+def deed(record: ObjectEvent) -> str:
+    """Such as 'person 7 entered porch'."""
+    who, zone = f"{record.concept} {record.track}", getattr(record, "zone", None)
+    place, within = (f" {zone}", f" in {zone}") if zone else ("", "")
+    match record:
+        case Enter():
+            return f"{who} entered{place}"
+        case Cross():
+            return f"{who} crossed {record.line} ({record.direction})"
+        case Leave(reason="left"):
+            return f"{who} left{place} after {clock(record.stayed)}"
+        case Leave():
+            return f"{who} was still{within or ' there'} after {clock(record.stayed)} ({record.reason})"
+    return f"{who} lingers{within}"
+
+
+def _count_lines(counts: Counts) -> Iterator[str]:
+    totals = {"entered": counts.entered} | {f"entered {name}": zone.entered for name, zone in counts.zones.items()}
+    totals |= {f"crossed {name} ({way})": line[way] for name, line in counts.lines.items() for way in line}
+    for what, by_class in totals.items():
+        yield f"{what}: " + ", ".join(f"{concept} {count}" for concept, count in by_class.items())
+
+
+def _several(count: int, noun: str) -> str:
+    return f"{count or 'no'} {noun}{'s' * (count != 1)}"
 
 
 def _span(record: Event | Utterance | GapRecord) -> str:

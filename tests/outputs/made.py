@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from streamer.config.outputs import OutputSettings
-from streamer.events.records import Event, EventStart, Header, Status, Summary, to_dict
+from streamer.events.records import Enter, Event, EventStart, Header, Leave, Status, Summary, to_dict
 from streamer.media.ring_buffer import PacketBatcher
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.dispatcher import Dispatcher
@@ -22,12 +22,30 @@ RUN = "01J9ZZZZZZZZZZZZZZZZZZZZZZ"
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 75 -sc_threshold 0"
 SLOWING = r"-vf select='lt(t\,2)+not(mod(n\,25))' -fps_mode vfr"
 BEEP = 6.0
+BOX = [0.4, 0.4, 0.6, 0.8]
+SQUARE = [[0.1, 0.1], [0.9, 0.1], [0.9, 0.9], [0.1, 0.9]]
+UPRIGHT = [[0.5, 0], [0.5, 1]]
 
 
 def header(source, *, live=False, concepts=("dog", "car"), **more):
     settings = {"pad": 3, "gap": 3, "thresholds": dict.fromkeys(concepts, 0.5)}
     fields = {"run": RUN, "models": [{"name": "general"}], "settings": settings, "sound": True, "picture": True}
     return Header(source=str(source), live=live, **fields | more)
+
+
+def tracking(source, *, live=False, objects=("person",), concepts=(), **places):
+    record = header(source, live=live, concepts=concepts)
+    record.settings |= {"objects": list(objects), **places}
+    return record
+
+
+def enter(source, track, time, zone=None, concept="person", **more):
+    fields = {"box": BOX, "score": 0.9} | more
+    return Enter(source=str(source), track=track, concept=concept, time=time, zone=zone, **fields)
+
+
+def leave(source, track, since, time, zone=None, concept="person", **more):
+    return Leave(source=str(source), track=track, concept=concept, time=time, zone=zone, stayed=time - since, **more)
 
 
 def start(source, number, concept, time, **more):
@@ -75,7 +93,7 @@ def feed(sink, records):
 def dispatching(files=(), cameras=(), stop=None, **settings):
     """The outputs that `settings` ask for, for a job whose records the test sends. Also gives the cameras' buffers."""
     stop, files = stop or threading.Event(), [SimpleNamespace(name=str(path)) for path in files]
-    job = SimpleNamespace(files=files, cameras=cameras, endless=bool(cameras))
+    job = SimpleNamespace(files=files, cameras=cameras, recordings={}, endless=bool(cameras))
     destinations = Destinations(job, OutputSettings(**settings))
     with Dispatcher(stop) as dispatcher:
         for sink in destinations.open(stop):

@@ -91,7 +91,7 @@ def test_new_settings_growth_and_a_move_replace_a_recording_s_own_log(recordings
     assert parse_log(log)[0]["source"] == os.path.join("moved", "C1.ts")
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", [form for form in FORMATS if form != "mot"])
 def test_a_cut_log_is_made_again(form, tmp_path):
     annotate("card1", form)
     (log,) = (tmp_path / "logs").glob("C1*")

@@ -59,11 +59,11 @@ def cut(source, events, folder, stop=None):
     return outputs.failed, sorted(folder.iterdir())
 
 
-def stream(source, folder, script, *, cap=None, connections=1, video_from=0):
+def stream(source, folder, script, *, cap=None, connections=1, video_from=0, first=None):
     """Play a file as a camera would, and send each record of `script` at its time."""
     script = list(script)
     with dispatching(cameras=["porch"], clips=folder, clips_cap=cap) as (outputs, buffers):
-        outputs.send(header("porch", live=True))
+        outputs.send(first or header("porch", live=True))
         outputs.has_written("porch")
         buffer = buffers["porch"]
         buffer.keep = 7.0  # shorter than the clips, so that they are written as packets leave memory

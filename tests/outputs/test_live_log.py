@@ -8,13 +8,14 @@ import time
 
 import pytest
 
+import streamer
 from streamer.config.outputs import OutputSettings
 from streamer.errors import UsageError
 from streamer.events.records import EventStart, GapRecord, Header
 from streamer.files import unused
 from streamer.outputs.log import read_log
 from streamer.outputs.rotation import LiveLog
-from tests.support import STREAMER, cli, ffmpeg, of_type, parse_log, program
+from tests.support import STREAMER, cli, ffmpeg, free_port, of_type, parse_log, program
 from tools.cameras import CAMERA_CODECS, MockCamera, Play
 
 HEADER = Header(source="yard", live=True, run="A")
@@ -140,3 +141,9 @@ def test_rotation_by_day_holds_across_a_restart(tmp_path):
 def test_a_wrong_rotation_is_refused(rotate):
     with pytest.raises(UsageError, match="day, or a size"):
         OutputSettings(rotate=rotate)
+
+
+def test_a_name_without_an_ending_is_one_log_for_several_cameras_as_for_one(tmp_path):
+    cameras = [f"rtsp://127.0.0.1:{free_port()}/{name}" for name in ("front", "back")]
+    list(streamer.annotate(cameras, concepts="motion", duration=1, output=tmp_path / "events"))
+    assert len(of_type(parse_log((tmp_path / "events").read_text()), "summary")) == 2

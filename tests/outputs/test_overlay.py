@@ -20,6 +20,8 @@ from tests.outputs.made import (
     probe,
     ramp,
     ramp_times,
+    summary,
+    tracking,
 )
 from tests.support import ffmpeg, photo, rotated
 
@@ -141,3 +143,24 @@ def test_raw_video_is_on_time_though_its_frames_are_reordered(tmp_path):
 def test_a_file_that_is_no_font_is_refused(tmp_path):
     with pytest.raises(UsageError, match="not a TrueType"):
         overlay(tmp_path / "a.mp4", [], tmp_path / "out.mp4", font=photo("flower"))
+
+
+def test_a_run_that_partly_failed_goes_beside_an_earlier_overlay(tmp_path, caplog):
+    source, output = ramp(tmp_path / "a.mp4"), tmp_path / "out.mp4"
+    failed = log_of(source, [], 1.0)
+    failed[-1].complete = False
+    assert overlay(source, failed, output) and output.exists()
+    assert overlay(source, log_of(source, [], 3.0), output)
+    assert overlay(source, failed, output) and overlay(source, failed, output)
+    written = {path.name: round(duration(path)) for path in tmp_path.glob("*out*")}
+    assert written == {"out.mp4": 3, "incomplete-out.mp4": 1}
+    assert "out.mp4 is left as it was" in caplog.text
+
+
+def test_zones_and_ignored_polygons_are_shaded_where_they_are(tmp_path):
+    source, output = ffmpeg("-f lavfi -i color=gray:s=640x480:d=0.1", tmp_path / "a.mp4"), tmp_path / "out.mp4"
+    places = {"zone": {"step": [[0, 0.5], [0.5, 0.5], [0.5, 1], [0, 1]]}, "ignore": [[[0, 0], [0.5, 0], [0, 0.4]]]}
+    assert overlay(source, [tracking(source, **places), summary(source, 1)], output)
+    shown = frames(output)[0]
+    assert shown[2, 2].max() < 90 and np.ptp(shown[40, 16]) > 10
+    assert shown[40, 48] == pytest.approx([128] * 3, abs=3)

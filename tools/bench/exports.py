@@ -15,7 +15,7 @@ from streamer.outputs.overlay import Overlay
 
 
 def overlay(video: str, seconds: float, folder: Path) -> None:
-    sink = Overlay(folder / "out.mp4", None, threading.Event())
+    sink = Overlay(Path(video), folder / "out.mp4", None, threading.Event())
     sink.write(Header(source=video, live=False, run="", picture=True))
     for concept in ("person", "car", "motion"):
         sink.write(Event(source=video, concept=concept, start=0, end=seconds, detected=[0, seconds], peak=0, score=0.9))
