@@ -1,14 +1,18 @@
-"""What the pages show of one source: its history, with score curves and thumbnails."""
+"""What the pages show of one source: its history, with score curves, thumbnails and visits."""
 
 import base64
+import functools
 import math
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from streamer.errors import SourceError
 from streamer.events.history import History
-from streamer.events.records import OPEN, Event, Record, Scores, Snapshot
+from streamer.events.records import OPEN, Event, ObjectEvent, Record, Scores, Snapshot
+from streamer.media.files import open_file
 from streamer.web.uncertainty import STEPS, UNSCORED, most_uncertain
+from streamer.web.visits import Visits
 
 LONGEST_CURVE = 31 * 24 * 3600
 EVENT_FIELDS = ("concept", "start", "end", "detected", "peak", "score", "views", "region")
@@ -21,6 +25,7 @@ class Recording(History):
         """The file that was annotated, if it is at hand."""
         self.stills: dict[int, bytes] = {}
         """JPEG pictures, by the second that they show."""
+        self.visits = Visits()
         self._curves: dict[str, bytearray] = {}
         self._curves_from = 0
         self._started: str | None = None
@@ -31,10 +36,22 @@ class Recording(History):
         """The clock time of a live source's second 0."""
         return self._started if self.header.live else None
 
+    @functools.cached_property
+    def origin(self) -> float:
+        """The file's own timestamp for second 0, which is what some browsers' players count in."""
+        try:
+            with open_file(Path(self.media or "")) as container:
+                return max((container.start_time or 0) / 1e6, 0)
+        except SourceError:
+            return 0
+
     def add(self, record: Record) -> None:
         """Raises ValueError for a clock time or a span of scores that cannot be."""
         super().add(record)
+        self.visits.add(record)
         self._earliest = min(self._earliest, getattr(record, "start", math.inf))
+        if isinstance(record, ObjectEvent):
+            self._earliest, self.reached = min(self._earliest, record.time), max(self.reached, record.time)
         if record.start_utc:  # from every record, since a camera's clock drifts
             moment = datetime.fromisoformat(record.start_utc) - timedelta(seconds=getattr(record, "start", 0))
             self._started = moment.isoformat(timespec="milliseconds")
@@ -44,12 +61,14 @@ class Recording(History):
             self.stills[int(record.start)] = record.jpeg
 
     def evict(self, *, before: int, events: int) -> None:
-        """Keep only the latest `events`, with their stills, and whatever else came since second `before`."""
+        """Keep only the latest `events` and as many visits, with their stills, and all else since second `before`."""
         ended = [key for key, event in self.events.items() if event.reason != OPEN]
         for key in ended[:-events]:
             del self.events[key]
-        peaks = {int(event.peak) for event in self.events.values()}
+        self.visits.evict(keep=events)
+        peaks = {int(event.peak) for event in self.events.values()} | self.visits.stills
         self.stills = {second: still for second, still in self.stills.items() if second >= before or second in peaks}
+        self.visits.keep_boxes_of(self.stills)
         self.gaps = [gap for gap in self.gaps if gap.end > before]
         self.speech = [phrase for phrase in self.speech if phrase.end > before]
         if before > self._curves_from:
@@ -76,6 +95,7 @@ class Recording(History):
             "doubtful": self.most_uncertain(),
             "gaps": [{"start": gap.start, "end": gap.end, "text": gap.reason} for gap in self.gaps],
             "speech": [{"start": said.start, "end": said.end, "text": said.text} for said in self.speech],
+            "tracks": self.visits.for_page(),
             "curvesFrom": self._curves_from,
             "curves": {name: base64.b64encode(curve).decode() for name, curve in self._curves.items()},
         }

@@ -46,12 +46,13 @@ def attach_stills(recordings: Sequence[Recording]) -> None:
 
 
 def wanted_seconds(recording: Recording, *, among: int) -> set[int]:
-    """The peaks of its events and near misses, and a strip that is the sparser the more sources it is `among`."""
+    """Those of its events, near misses and visits, and a strip that is sparser the more sources it is `among`."""
     if not (recording.media and recording.header.picture):
         return set()
     strip = min(STRIP, math.ceil(ALL_STRIPS / among))
     peaks = [event.peak for event in recording.events.values()] + [one["peak"] for one in recording.most_uncertain()]
     wanted = set(map(int, peaks)) | {int(recording.reached * index / strip) for index in range(strip)}
+    wanted |= recording.visits.stills
     limit = recording.header.settings.get("duration") or math.inf
     return {second for second in wanted if second + 0.5 <= limit}  # a still shows the middle of its second
 

@@ -11,9 +11,12 @@ import av
 
 from streamer.events.records import Event, Header, Scores, Summary, to_dict
 from streamer.outputs.log import to_json
+from streamer.web.report.logs import read_recordings
+from streamer.web.report.report import write_report
 from tests.support import STREAMER
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"> & \"quoted\", 'too'"
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 # Its brightness tells the time: 10 levels a second.
 RAMP = "-f lavfi -i color=s=64x48:r=10:d=20,format=yuv420p,geq=lum=16+10*T:cb=128:cr=128"
 
@@ -49,6 +52,10 @@ def write_log(path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(to_json(to_dict(record)) + "\n" for record in records))
     return path
+
+
+def report_of(folder, records, **options):
+    return write_report(read_recordings(write_log(folder / "log.jsonl", records)), folder / "report.html", **options)
 
 
 @contextlib.contextmanager
@@ -90,6 +97,10 @@ def get_json(address, path):
 
 def row(page, concept):
     return page.locator(".moment").filter(has=page.get_by_title(concept, exact=True))
+
+
+def expect_time(page, seconds):
+    page.wait_for_function(f"() => Math.abs(document.querySelector('video').currentTime - {seconds}) < 0.1")
 
 
 def point(page, share, lane=0):

@@ -9,17 +9,18 @@ from playwright.sync_api import expect
 
 from streamer.events.records import Utterance
 from streamer.training.labels import read_labels
-from streamer.web.report.logs import read_recordings
-from streamer.web.report.report import write_report
 from tests.support import cli, ffmpeg
 from tests.web.support import (
     MARKUP,
+    PHONE,
     download_labels,
     drag,
     event,
+    expect_time,
     header,
     name_span,
     point,
+    report_of,
     row,
     said_by,
     scores,
@@ -27,19 +28,12 @@ from tests.web.support import (
     write_log,
 )
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-
 
 def pets(source):
     """A dog event that was merged over a lull, a doubtful cat, and a car that was nearly seen."""
     dog, cat, car = {1: 0.9, 2: 0.8, 5: 0.7}, {8: 0.6, 9: 0.6}, {4: 0.48}
     seconds = [scores(source, s, dog=dog.get(s, 0), cat=cat.get(s, 0), car=car.get(s, 0)) for s in range(12)]
     return [header(source), *seconds, event(source, "dog", 1, 6), event(source, "cat", 8, 10, 0.6), summary(source, 12)]
-
-
-def report_of(folder, records, **options):
-    write_report(read_recordings(write_log(folder / "log.jsonl", records)), folder / "report.html", **options)
-    return folder / "report.html"
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +44,6 @@ def video(base_clip, tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(video):
     return report_of(video.parent, pets(video.name))
-
-
-def expect_time(page, seconds):
-    page.wait_for_function(f"() => Math.abs(document.querySelector('video').currentTime - {seconds}) < 0.1")
 
 
 def test_a_video_gives_one_page_that_plays_and_seeks_without_it(general, base_clip, tmp_path, open_page):

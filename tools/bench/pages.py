@@ -1,4 +1,4 @@
-"""Times the report at 1,000 and 10,000 events, and what serving the live page adds to annotating a camera."""
+"""Times the report at 1,000 and 10,000 events or visits, and what serving the live page adds to annotating a camera."""
 
 import shutil
 import subprocess
@@ -18,6 +18,7 @@ VIDEO = DATA / "clips/people-one-by-one.mp4"
 STREAMER = [sys.executable, "-m", "streamer"]
 CONCEPTS = [f"concept_{number}" for number in range(10)]
 SECONDS_PER_EVENT = 2
+VISITED_SECONDS, STAY = 3600, 10
 WATCHED_SECONDS = 12
 # Resolves once the browser has drawn what `action` changed.
 DRAWN = """async () => {
@@ -49,6 +50,27 @@ def make_log(clip: Path, events: int) -> Path:
         rows += [f"{video.name},{second},{second + 1},{scores}" for second in range(start, end)]
     records.append({"type": "summary", "seconds": seconds, "complete": True})
     video.with_suffix(".scores.csv").write_text("\n".join(rows))
+    return write_log(video, records)
+
+
+def make_visits_log(clip: Path, visits: int) -> Path:
+    """An hour of people who each cross the picture and a line, on paths of 21 rows."""
+    video = ffmpeg(f"-stream_loop -1 -i {clip} -t {VISITED_SECONDS} -c copy", clip.with_name(f"{visits}-visits.mp4"))
+    settings = {"objects": ["person"], "line": {"gate": [[0.5, 0], [0.5, 1]]}}
+    records = [{"type": "source", "schema": 1, "run": "A", "live": False, "picture": True, "settings": settings}]
+    for number in range(visits):
+        start, top = number * (VISITED_SECONDS - STAY) / visits, number % 7 / 10
+        rows = [(start + step / 20 * STAY, step / 23, top, step / 23 + 0.1, top + 0.3) for step in range(21)]
+        path, who = [[round(value, 3) for value in row] for row in rows], {"track": number + 1, "concept": "person"}
+        records += [
+            {"type": "enter", "time": path[0][0], **who},
+            {"type": "cross", "time": path[10][0], "line": "gate", "direction": "out", **who},
+            {"type": "leave", "time": path[-1][0], "stayed": STAY, "path": path, **who},
+        ]
+    return write_log(video, [*records, {"type": "summary", "seconds": VISITED_SECONDS, "complete": True}])
+
+
+def write_log(video: Path, records: list[dict]) -> Path:
     lines = (to_json(record | {"source": video.name}) + "\n" for record in records)
     video.with_suffix(".jsonl").write_text("".join(lines))
     return video.with_suffix(".jsonl")
@@ -95,6 +117,8 @@ def main() -> None:
         clip = ffmpeg(f"-i {VIDEO} -t 100 -s 640x360 -r 5 -g 10 -preset veryfast", Path(folder, "clip.mp4"))
         for events in (1000, 10_000):
             print(f"{events:,} events:", time_report(browser, make_log(clip, events)))
+        for visits in (1000, 10_000):
+            print(f"{visits:,} visits:", time_report(browser, make_visits_log(clip, visits)))
         options = f"-i {VIDEO} -f lavfi -i anoisesrc=a=0.02 -t 30 -s 640x360 -r 15 -g 30 {CAMERA_CODECS}"
         time_serving(browser, ffmpeg(options, Path(folder, "camera.mkv")))
 

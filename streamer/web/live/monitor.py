@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from streamer.events.records import LOGGED, LatestWindow, Progress, Record, Scores, Snapshot, Summary
+from streamer.events.records import LOGGED, LatestWindow, Progress, Record, Scores, Snapshot, Summary, Tracks
 from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.outputs.sink import Sink
 from streamer.web.live.event_stream import EventStream
@@ -19,12 +19,12 @@ from streamer.web.thumbnails import fetch_stills, wanted_seconds
 class Monitor(Sink):
     """`write` only posts to `loop`, so it never waits for a client."""
 
-    takes = (*LOGGED, Scores, LatestWindow, Progress, Snapshot)
+    takes = (*LOGGED, Scores, LatestWindow, Progress, Snapshot, Tracks)
 
     def __init__(self, files: Mapping[str, Path], streams: Mapping[str, PacketRingBuffer]) -> None:
         self.loop = asyncio.new_event_loop()
         self.event_stream = EventStream()
-        self.has_scores = False
+        self.has_results = False
         self.states = [SourceState(Recording(name), Footage(buffer)) for name, buffer in streams.items()]
         self.states += [SourceState(Recording(name, path)) for name, path in files.items()]
         self._by_name = {state.recording.name: state for state in self.states}
@@ -32,7 +32,7 @@ class Monitor(Sink):
         self._closing = threading.Event()
 
     def write(self, record: Record) -> None:
-        self.has_scores |= isinstance(record, Scores)
+        self.has_results |= isinstance(record, Scores | Tracks)
         self.loop.call_soon_threadsafe(self._take_record, record)
 
     def shut_down(self) -> None:

@@ -69,9 +69,11 @@ class Routes:
 
     async def _detail(self, request: web.Request) -> web.Response:
         state, address = self._state(request), self._address(int(request.match_info["number"]))
+        plays = is_playable(state.recording.media)
         addresses = {
             "address": address,
-            "media": f"{address}/media" if is_playable(state.recording.media) else None,
+            "media": f"{address}/media" if plays else None,
+            "origin": state.recording.origin if plays else 0,
             "stills": {second: f"{address}/stills/{second}" for second in state.recording.stills},
         }
         return web.json_response(state.detail() | addresses | {"labels": self._labeller.labels_of(state)})

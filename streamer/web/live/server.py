@@ -34,16 +34,18 @@ log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info
 def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop: threading.Event) -> bool:
     """Annotate, and show the live page until `stop` is set. Returns whether all was read and written."""
     job, destinations = runner.job, runner.destinations
+    files = job.recordings | {file.name: file.path for file in job.files}
     destinations.claim(labels, LABELS)
-    for buffer in destinations.buffers.values():
+    streams = {name: buffer for name, buffer in destinations.buffers.items() if name not in files}
+    for buffer in streams.values():
         buffer.keep = REPLAY_SECONDS
-    monitor = Monitor({file.name: file.path for file in job.files}, destinations.buffers)
+    monitor = Monitor(files, streams)
     buffering = [] if destinations.settings.clips else [Buffering(destinations.buffers)]  # clips fill them too
     with serving(monitor, Labeller(labels, monitor.states), guard, host, port) as address:
         log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" * guard.has_token)
         done = runner.run(stop, [FailureLogger(), monitor, *buffering])
         # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
-        while monitor.has_scores and not stop.wait(1):
+        while monitor.has_results and not stop.wait(1):
             pass
     return done
 

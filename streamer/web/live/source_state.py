@@ -4,7 +4,19 @@ import time
 from collections import Counter
 from typing import Any
 
-from streamer.events.records import OPEN, Event, EventStart, GapRecord, LatestWindow, Progress, Record, Scores, Status
+from streamer.events.records import (
+    OPEN,
+    Event,
+    EventStart,
+    GapRecord,
+    LatestWindow,
+    Progress,
+    Record,
+    Scores,
+    Status,
+    Tracks,
+    as_json,
+)
 from streamer.web.live.footage import REPLAY_SECONDS, Footage
 from streamer.web.recording import Recording, for_page
 
@@ -56,7 +68,7 @@ class SourceState:
 
     def add(self, record: Record) -> None:
         self.recording.add(record)
-        self.version += 1
+        self.version += not isinstance(record, Tracks)  # ten a second, and shown only with the next still
         match record:
             case Scores():
                 self.scores = record.scores
@@ -84,6 +96,7 @@ class SourceState:
         """What its card shows. See static/cards.js."""
         recording = self.recording
         current = self.condition in ("live", "annotating")
+        still = max(recording.stills, default=None)
         return {
             "name": recording.name,
             "live": self.footage is not None,
@@ -93,7 +106,8 @@ class SourceState:
             "started": recording.started,
             "duration": recording.reached,
             "length": recording.header.duration,
-            "still": max(recording.stills, default=None),
+            "still": still,
+            "tracks": recording.visits.for_card(still),
             "scores": self.scores if current else {},
             "thresholds": recording.header.thresholds,
             "soundLevel": self.sound_level if current else None,
@@ -109,6 +123,7 @@ class SourceState:
         page["teachable"] = self.recording.reached > 0
         if self.footage:
             page["live"], page["from"] = True, max(self.recording.reached - REPLAY_SECONDS, 0)
+            page["tracks"]["counts"] = as_json(self.recording.visits.counts)  # older visits are gone
             for name in ("events", "doubtful"):
                 page[name] = [moment | {"gone": not self.footage.has(moment)} for moment in page[name]]
         return page

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from streamer.config.locations import is_stream
+from streamer.config.locations import is_cameras_file, is_stream
 from streamer.config.outputs import OutputSettings
 from streamer.config.settings import Settings
 from streamer.errors import StreamerError, UsageError
@@ -20,6 +20,8 @@ from streamer.web.report.report import REPORT, write_report
 
 log = logging.getLogger(__name__)
 
+NO_STREAMS = "a report is made from files or logs; to watch a stream, use `streamer serve`"
+
 
 def make_report(
     sources: Sequence[str],
@@ -31,8 +33,8 @@ def make_report(
     force: bool = False,
 ) -> bool:
     """`settings` are those that were given for annotating. Returns whether every source was fully read."""
-    if any(map(is_stream, sources)):
-        raise UsageError("a report is made from files or logs; to watch a stream, use `streamer serve`")
+    if any(is_stream(source) and not is_cameras_file(source) for source in sources):
+        raise UsageError(NO_STREAMS)
     found = {source: logs_at(Path(source).expanduser()) for source in sources}
     logs = list(dict.fromkeys(path for paths in found.values() for path in paths))
     media = [source for source, paths in found.items() if not paths]
@@ -55,8 +57,7 @@ def make_report(
     for recording in troubled:
         log.warning("%s: %s", recording.name, recording.problem)
     if any(recording.header.run or recording.reached for recording in recordings):
-        write_report(recordings, output, embed=embed)
-        log.info("wrote %s; open it in a browser", output)
+        log.info("wrote %s; open it in a browser", write_report(recordings, output, embed=embed))
     return not troubled
 
 
@@ -72,10 +73,13 @@ def _read(logs: Sequence[Path]) -> Iterator[Recording]:
 
 def _annotate(locations: Sequence[str], settings: Settings) -> list[Recording]:
     runner = Runner(locations, settings, OutputSettings())
-    recordings = {file.name: Recording(file.name) for file in runner.job.files}
+    files = runner.job.recordings | {file.name: file.path for file in runner.job.files}
+    if runner.job.cameras.keys() - files.keys():
+        raise UsageError(NO_STREAMS)
+    recordings = {name: Recording(name) for name in files}
     wanted = (*LOGGED, Scores, Thumbnail) if len(recordings) == 1 else (*LOGGED, Scores)
     for record in runner.records(threading.Event(), progress_bars(runner.job), wanted):
         recordings[record.source].add(record)
-    for file in runner.job.files:
-        recordings[file.name].media = file.path if recordings[file.name].header.run else None
+    for name, path in files.items():
+        recordings[name].media = path if recordings[name].header.run else None
     return list(recordings.values())

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from streamer.errors import StreamerError
+from streamer.errors import StreamerError, UsageError
 from streamer.events.records import Header, Scores
 from streamer.media.stills import lasts
 from streamer.names import sensed
@@ -49,7 +49,7 @@ def read_recordings(path: Path) -> list[Recording]:
                 recording.media = _find_media(recording, path)
             if recording.summary is None and recording.error is None:
                 recording.error = "the log ends before the source does"
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, UsageError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise StreamerError(f"{path}: a record is damaged: {cause}") from None
     if not recordings:

@@ -25,8 +25,11 @@ LARGEST_EMBEDDED = 25_000_000
 PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
 
 
-def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> None:
-    """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked."""
+def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> Path:
+    """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked.
+
+    Returns where it was written.
+    """
     attach_stills(recordings)
     sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
     _shorten_names(sources)
@@ -34,6 +37,7 @@ def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool =
     with replacing(output) as partial:
         page = render(title=title, entry="report.js", data=sources)
         partial.write_text(page, encoding="utf-8")
+    return output
 
 
 def is_playable(path: Path | None) -> bool:
@@ -52,7 +56,7 @@ def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
         if embed and (copy := _copy_of(path, recording.reached)):
             source["embedded"] = {"type": "video/mp4", "content": base64.b64encode(copy).decode()}
         else:
-            source["media"] = link
+            source |= {"media": link, "origin": recording.origin}
     return source
 
 

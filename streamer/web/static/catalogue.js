@@ -7,7 +7,7 @@ import { clock, count, sensed, slug } from "text.js";
 
 export class Catalogue {
   constructor(sources) {
-    this.entries = sources.map((source, index) => ({ source, index, slug: slug(source.name), counts: tally(source.events) }));
+    this.entries = sources.map((source, index) => ({ source, index, slug: searchable(source), counts: tally(source.events) }));
     this.totals = tally(sources.flatMap((source) => source.events));
     this.search = h("input", { type: "search", placeholder: "Search by concept or file name", "aria-label": "Search" });
     this.search.oninput = () => this.#filter();
@@ -48,6 +48,8 @@ export class Catalogue {
     const best = events.reduce((a, b) => (appeal(b) > appeal(a) ? b : a), events[0]);
     const still = source.stills[Math.floor(best?.peak)] ?? Object.values(source.stills)[0];
     const found = [...counts].map(([name, total]) => h("span.chip", {}, conceptName(name), h("span.total", {}, `${total}`)));
+    const { visits } = source.tracks;
+    if (visits.length) found.push(h("span.chip", {}, count(visits.length, "visit")));
     const link = h("a.card", { href: `#${index}/${encodeURIComponent(this.concept)}` }, [
       h("span.poster", {}, still && h("img", { src: still, alt: "" }), h("span.badge", {}, clock(source.duration))),
       h("span.caption", {}, [
@@ -59,6 +61,9 @@ export class Catalogue {
     return { node: h("li", {}, link) };
   }
 }
+
+/** Its name, and the classes that visited it. */
+const searchable = ({ name, tracks }) => [slug(name), ...new Set(tracks.visits.map((visit) => visit.concept))].join(" ");
 
 /** How many events each concept has, the commonest first. */
 function tally(events) {

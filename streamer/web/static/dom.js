@@ -14,6 +14,16 @@ export function h(selector, properties = {}, ...children) {
   return node;
 }
 
+/** svg("polygon.zone", {points}, child...). */
+export function svg(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  node.classList.add(...classes);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  node.append(...children);
+  return node;
+}
+
 const rowsOf = new WeakMap();
 
 /**
@@ -38,6 +48,11 @@ export function sync(parent, items, keyOf, create) {
 
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
+}
+
+/** Gives a box's left, top, right and bottom to the styles. */
+export function setEdges(node, box) {
+  box?.forEach((edge, index) => node.style.setProperty(`--edge${index}`, edge));
 }
 
 export function setPicture(image, url) {

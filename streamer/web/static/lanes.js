@@ -1,6 +1,7 @@
-// The timeline: a lane per concept, which can be clicked to seek, dragged to choose a span, and zoomed.
+// The timeline: a lane per concept and tracked class, which can be clicked to seek, dragged to choose a span, and zoomed.
 
 import { h, setText, sync } from "dom.js";
+import { Occupancy } from "occupancy.js";
 import { paintLane, ticks } from "plot.js";
 import { clamp, count, hueOf } from "text.js";
 
@@ -20,12 +21,13 @@ export class Lanes {
     this.ruler = h("div.ruler");
     this.names = h("div.lane-names");
     this.plots = h("div");
+    this.occupancy = new Occupancy();
     this.playhead = h("div.playhead");
     this.chosen = h("div.chosen", { hidden: true });
     this.area = h(
       "div.lane-area",
       { tabIndex: 0, role: "slider", "aria-label": "Timeline" },
-      [this.ruler, this.plots, this.chosen, this.playhead],
+      [this.ruler, this.plots, this.occupancy.plots, this.chosen, this.playhead],
     );
     this.area.addEventListener("pointerdown", (event) => this.#press(event));
     this.area.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -38,7 +40,7 @@ export class Lanes {
       h("button.square", { "aria-label": "Zoom in", onclick: () => this.zoom(0.5) }, "+"),
     ];
     this.node = h("div.timeline", {}, [
-      h("div.lanes", {}, h("div", {}, this.now, this.names), this.area),
+      h("div.lanes", {}, h("div", {}, this.now, this.names, this.occupancy.names), this.area),
       h("div.lane-tools", {}, this.quiet, this.pan, zoom),
     ]);
     new ResizeObserver(() => this.recording && this.#draw()).observe(this.area);
@@ -104,6 +106,7 @@ export class Lanes {
     sync(this.plots, this.concepts, String, (concept) => ({ node: h("canvas.hued", { "--hue": hueOf(concept) }) }));
     this.#drawMarks();
     this.concepts.forEach((name, index) => paintLane(this.plots.children[index], recording, name, this.#view, labels));
+    this.occupancy.show(recording, this.#view);
     const width = this.area.clientWidth;
     const fits = (time) => (1 - this.#share(time)) * width > 7 * recording.format(time).length;
     const tick = (time) => h("span", { "--at": this.#share(time) }, recording.format(time));
@@ -144,6 +147,7 @@ export class Lanes {
   #press(down) {
     if (down.button) return;
     const concept = this.concepts[[...this.plots.children].indexOf(down.target)];
+    const onLane = down.target.matches("canvas");
     const anchor = this.#timeAt(down);
     let dragged = false;
     this.area.setPointerCapture(down.pointerId);
@@ -152,14 +156,14 @@ export class Lanes {
       if (!dragged) return;
       const time = this.#timeAt(move);
       this.onSeek(time);
-      if (concept) this.onSpan({ start: Math.min(anchor, time), end: Math.max(anchor, time) }, false);
+      if (onLane) this.onSpan({ start: Math.min(anchor, time), end: Math.max(anchor, time) }, false);
     };
     this.area.onpointerup = () => {
       const slack = (DRAG_PIXELS / this.area.clientWidth) * this.#length;
       const event = !dragged && this.recording.eventAt(concept, anchor, slack);
       if (event) this.onPick(event, clamp(anchor, event.start, event.end));
       else if (!dragged) this.onSeek(anchor);
-      else if (concept && this.#span) this.onSpan(this.#span, true);
+      else if (onLane && this.#span) this.onSpan(this.#span, true);
     };
     this.area.onlostpointercapture = () => (this.area.onpointermove = this.area.onpointerup = null);
   }

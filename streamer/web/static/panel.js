@@ -1,10 +1,11 @@
-// The side panel: a source's events, doubts, labels and transcript, one list at a time.
+// The side panel: a source's events, visits, doubts, labels and transcript, one list at a time.
 
 import { h, setText, sync } from "dom.js";
 import { Pager } from "pager.js";
 import { keyOf } from "recording.js";
-import { labelRow, momentRow, phraseRow } from "rows.js";
+import { labelRow, momentRow, phraseRow, visitRow } from "rows.js";
 import { sensed, slug } from "text.js";
+import { deedsOf } from "tracks.js";
 
 const TABS = {
   Events: {
@@ -12,6 +13,15 @@ const TABS = {
     keyOf,
     row: momentRow,
     empty: "No events.",
+    shownFor: (recording) => !recording.tracksOnly,
+  },
+  Visits: {
+    itemsOf: ({ recording: { live, tracks } }) => (live ? tracks.visits.toReversed() : tracks.visits),
+    keyOf,
+    row: visitRow,
+    textOf: (visit) => [visit.concept, ...deedsOf(visit)].map(slug).join(" "),
+    empty: "No visits.",
+    shownFor: (recording) => recording.tracks.classes.length > 0,
   },
   Doubtful: {
     itemsOf: ({ recording }) => recording.doubtful,
@@ -19,6 +29,7 @@ const TABS = {
     row: momentRow,
     empty: "No score came near its threshold.",
     hint: () => "Closest to the threshold first. A ✓ or ✕ here teaches the most.",
+    shownFor: (recording) => !recording.tracksOnly,
   },
   Labels: {
     itemsOf: (review) => review.labels,
@@ -38,7 +49,7 @@ const TABS = {
 };
 
 export class Panel {
-  #tab = "Events";
+  #tab;
 
   constructor(review, query) {
     this.review = review;
@@ -51,13 +62,14 @@ export class Panel {
     this.node = h("aside.card.panel", {}, this.tabs, h("div.filter", {}, this.search, this.hint), this.pager.node);
   }
 
-  /** The events or doubts on show. */
+  /** The events, visits or doubts on show. */
   get moments() {
-    return TABS[this.#tab].row === momentRow ? this.pager.items : [];
+    return TABS[this.#tab].keyOf === keyOf ? this.pager.items : [];
   }
 
   show() {
     const names = Object.keys(TABS).filter((name) => TABS[name].shownFor?.(this.review.recording) ?? true);
+    if (!names.includes(this.#tab)) this.#tab = names[0];
     sync(this.tabs, names, String, (name) => {
       const total = h("span.total");
       const node = h("button", { onclick: () => this.#open(name) }, name, " ", total);
@@ -67,9 +79,9 @@ export class Panel {
       };
       return { node, update };
     });
-    const { itemsOf, empty, hint } = TABS[this.#tab];
+    const { itemsOf, empty, hint, textOf = (item) => item.concept ?? slug(item.text) } = TABS[this.#tab];
     const query = sensed(this.search.value);
-    const items = itemsOf(this.review).filter((item) => !query || (item.concept ?? slug(item.text)).includes(query));
+    const items = itemsOf(this.review).filter((item) => !query || textOf(item).includes(query));
     this.pager.show(items, query ? "Nothing matches the filter." : empty);
     setText(this.hint, items.length ? (hint?.(this.review) ?? "") : "");
   }
@@ -79,7 +91,7 @@ export class Panel {
     const place = () => this.moments.findIndex((other) => keyOf(other) === keyOf(moment));
     if (place() < 0) {
       this.search.value = "";
-      this.#open(moment.missed ? "Doubtful" : "Events");
+      this.#open(moment.track ? "Visits" : moment.missed ? "Doubtful" : "Events");
     }
     const row = this.pager.reveal(place());
     const { list } = this.pager;

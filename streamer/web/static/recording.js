@@ -1,6 +1,7 @@
 // One source's data, as Recording.for_page gives it, and the questions that the views ask of it.
 
 import { clock, parseClock } from "text.js";
+import { Tracks } from "tracks.js";
 
 // As in doubts.py.
 export const STEPS = 250;
@@ -13,13 +14,14 @@ export function bytesOf(base64) {
   return bytes;
 }
 
-export const keyOf = (moment) => `${moment.concept} ${moment.start} ${Boolean(moment.missed)}`;
+export const keyOf = (moment) => `${moment.concept} ${moment.start} ${moment.track ?? Boolean(moment.missed)}`;
 
 export class Recording {
   constructor(data) {
     Object.assign(this, data);
     this.curves = new Map(Object.entries(data.curves).map(([name, curve]) => [name, bytesOf(curve)]));
     this.thresholds = new Map(Object.entries(data.thresholds));
+    this.tracks = new Tracks(data.tracks, data.duration);
     this.stillSeconds = Object.keys(data.stills).map(Number).sort((a, b) => a - b);
     /** What turns a time into seconds on the local clock, for a camera. */
     this.offset = this.started ? Date.parse(this.started) / 1000 - this.#date(0).getTimezoneOffset() * 60 : 0;
@@ -32,6 +34,11 @@ export class Recording {
 
   get concepts() {
     return [...new Set([...this.thresholds.keys(), ...this.eventsOf.keys()])].sort();
+  }
+
+  /** As with `--concepts none`. */
+  get tracksOnly() {
+    return this.tracks.classes.length > 0 && !this.concepts.length;
   }
 
   eventAt(concept, time, slack = 0) {
@@ -68,9 +75,9 @@ export class Recording {
     return this.stills[Math.floor(time)];
   }
 
-  /** The last still at or before `time`, or else the first. */
-  stillNear(time) {
-    return this.stills[this.stillSeconds.findLast((second) => second <= time) ?? this.stillSeconds[0]];
+  /** The second of the last still at or before `time`, or else of the first. */
+  stillSecondNear(time) {
+    return this.stillSeconds.findLast((second) => second <= time) ?? this.stillSeconds[0];
   }
 
   /** A camera's times are times of day. */

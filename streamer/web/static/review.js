@@ -1,12 +1,15 @@
 // One source in full: its player, lanes and lists, and the means to teach from them.
 
+import { Counts } from "counts.js";
 import { h, notify, setText } from "dom.js";
+import { Drawing } from "drawing.js";
 import { Lanes } from "lanes.js";
 import { Panel } from "panel.js";
 import { keyOf } from "recording.js";
 import { Stage } from "stage.js";
 import { TeachForm } from "teach.js";
 import { clock, count } from "text.js";
+import { timeOf } from "tracks.js";
 
 const KEYS = [
   ["J K", "next, previous"],
@@ -21,10 +24,13 @@ const KEYS = [
 export class Review {
   /** The key of the chosen moment. */
   picked;
+  #track;
 
   constructor(recording, store, { query = "", alone }) {
     Object.assign(this, { recording, store });
-    this.stage = new Stage(recording, () => this.lanes.showTime(this.stage.time));
+    this.stage = new Stage(recording, () => this.#showTime());
+    this.drawing = new Drawing(this.stage);
+    this.counts = new Counts();
     this.lanes = new Lanes({
       onSeek: (time) => this.seek(time),
       onPick: (event, time) => this.pick(event, time),
@@ -38,7 +44,7 @@ export class Review {
     const keys = KEYS.map(([names, use]) => h("span", {}, names.split(" ").map((name) => h("kbd", {}, name)), use));
     this.node = h("div.review", {}, [
       h("div.top", {}, this.title, this.problem),
-      h("section.card.viewer", {}, this.stage.node, this.lanes.node, this.form.node),
+      h("section.card.viewer", {}, this.stage.node, this.drawing.node, this.lanes.node, this.counts.node, this.form.node),
       this.panel.node,
       h("p.keys", {}, keys),
     ]);
@@ -52,13 +58,16 @@ export class Review {
   show(recording = this.recording) {
     this.recording = recording;
     const length = !recording.live && clock(recording.duration);
-    const events = count(recording.events.length, recording.live ? "recent event" : "event");
+    const recent = recording.live ? "recent " : "";
+    const events = !recording.tracksOnly && count(recording.events.length, `${recent}event`);
+    const visits = recording.tracks.classes.length && count(recording.tracks.visits.length, `${recent}visit`);
     const models = recording.models.length && `model ${recording.models.join(" + ")}`;
-    setText(this.facts, [length, events, models].filter(Boolean).join(" · "));
+    setText(this.facts, [length, events, visits, models].filter(Boolean).join(" · "));
     setText(this.problem, recording.problem ? `Not fully read: ${recording.problem}.` : "");
-    this.stage.show(recording);
+    this.stage.show(recording, this.#track);
+    this.drawing.show(recording);
     this.lanes.show(recording, this.labels);
-    this.lanes.showTime(this.stage.time);
+    this.#showTime();
     this.form.show(recording, this.labels);
     this.panel.show();
   }
@@ -72,8 +81,9 @@ export class Review {
     this.stage.seek(time);
   }
 
-  pick(moment, time = moment.peak) {
-    this.picked = keyOf(moment);
+  pick(moment, time = moment.track ? timeOf(moment, this.stage.plays) : moment.peak) {
+    [this.picked, this.#track] = [keyOf(moment), moment.track];
+    this.stage.show(this.recording, this.#track);
     this.seek(time);
     return this.panel.reveal(moment);
   }
@@ -94,6 +104,12 @@ export class Review {
 
   unlabel(label) {
     return this.#change(() => this.store.remove(this.recording, label));
+  }
+
+  #showTime() {
+    const { recording, stage } = this;
+    this.lanes.showTime(stage.time);
+    this.counts.show(recording.tracks, stage.time, recording.live ? "now" : `at ${recording.format(stage.time)}`);
   }
 
   #label(label) {
@@ -129,7 +145,7 @@ export class Review {
     // AltGr, which many keyboards need for brackets, reports itself as Ctrl and Alt together.
     if (target.matches("input") || event.metaKey || event.ctrlKey !== event.altKey) return;
     const picked = this.panel.moments.find((moment) => keyOf(moment) === this.picked);
-    const judge = (present) => picked && this.recording.teachable && this.judge(picked, present);
+    const judge = (present) => picked && !picked.track && this.recording.teachable && this.judge(picked, present);
     const leap = event.shiftKey ? 10 : 1;
     const actions = {
       j: () => this.#step(1),

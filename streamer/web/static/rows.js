@@ -1,8 +1,11 @@
-// The rows of the side panel: an event or a near miss, a label, and a phrase of the transcript.
+// The rows of the side panel: an event or a near miss, a visit, a label, and a phrase of the transcript.
 
-import { h, setPicture, setText } from "dom.js";
+import { h, setEdges, setPicture, setText } from "dom.js";
 import { keyOf } from "recording.js";
-import { hueOf } from "text.js";
+import { clamp, hueOf, lasting } from "text.js";
+import { deedsOf } from "tracks.js";
+
+const MOST_ZOOM = 3;
 
 export const conceptName = (concept) => h("span.concept.hued", { "--hue": hueOf(concept), title: concept }, concept);
 
@@ -28,7 +31,7 @@ export function momentRow(review, moment) {
     setPicture(picture, still);
     node.classList.toggle("pictured", recording.stillSeconds.length > 0);
     region.hidden = !(still && moment.region);
-    moment.region?.forEach((edge, index) => region.style.setProperty(`--edge${index}`, edge));
+    setEdges(region, moment.region);
     setText(score, moment.score.toFixed(2));
     const end = moment.open ? (recording.live ? "now" : "?") : recording.format(moment.end);
     setText(when, `${recording.when(moment.start)} – ${end}`);
@@ -42,6 +45,33 @@ export function momentRow(review, moment) {
       button.hidden = !recording.teachable || Boolean(moment.gone && !label);
       button.ariaPressed = label?.present === (index === 0);
     });
+  }
+  return { node, update };
+}
+
+export function visitRow(review, visit) {
+  const [picture, region] = [h("img", { alt: "" }), h("span.region")];
+  const zoomed = h("span.zoomed", {}, picture, region);
+  const [when, deeds] = [h("span.when"), h("span.views")];
+  const open = h("button.open", { onclick: () => review.pick(visit) }, [
+    h("span.thumbnail", {}, zoomed),
+    h("span.about", {}, h("span.heading", {}, conceptName(visit.concept), h("span.score", {}, `#${visit.track}`)), when, deeds),
+  ]);
+  const node = h("li.visit.hued", { "--hue": hueOf(visit.concept) }, open);
+
+  function update(latest) {
+    visit = latest;
+    const { recording } = review;
+    const box = recording.tracks.boxOnStill(visit);
+    setPicture(picture, recording.stillAt(visit.still));
+    node.classList.toggle("pictured", recording.stillSeconds.length > 0);
+    region.hidden = picture.hidden || !box;
+    setEdges(zoomed, box);
+    if (box) zoomed.style.setProperty("--zoom", clamp(0.6 / Math.max(box[2] - box[0], box[3] - box[1]), 1, MOST_ZOOM));
+    const ended = visit.end !== undefined && `${recording.format(visit.end)} · ${lasting(visit.end - visit.start)}`;
+    setText(when, `${recording.when(visit.start)} – ${ended || (recording.live ? "now" : "?")}`);
+    setText(deeds, deedsOf(visit).join(" · "));
+    open.ariaCurrent = keyOf(visit) === review.picked;
   }
   return { node, update };
 }

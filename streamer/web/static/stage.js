@@ -1,27 +1,36 @@
 // The player. Where the browser cannot play the source, and for a camera, it shows the nearest still.
 
 import { h, setPicture, setText } from "dom.js";
+import { Overlay } from "overlay.js";
 import { bytesOf } from "recording.js";
 import { clamp } from "text.js";
 
 export class Stage {
   time = 0;
   #following;
+  /** The time of the video frame on show, which trails `time` during a seek. */
+  #frameTime = 0;
+  /** The player's time for second 0. Chromium keeps a file's own timestamps, which may begin anywhere. */
+  #origin;
 
   constructor(recording, onTime) {
     this.onTime = onTime;
+    this.#origin = recording.origin ?? 0;
     this.#following = recording.live;
     this.video = h("video", { controls: true, playsInline: true, preload: "auto", hidden: true });
-    this.video.addEventListener("timeupdate", () => this.#moveTo(this.video.currentTime));
+    this.video.addEventListener("timeupdate", () => this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0)));
     this.video.addEventListener("loadedmetadata", () => this.#loaded());
     this.video.addEventListener("error", () => this.#failed());
     this.still = h("img", { alt: "The picture at the playhead" });
+    this.still.onload = this.still.onerror = () => this.#drawOverlay();
+    this.overlay = new Overlay();
+    this.#watchFrames();
     this.backToLive = h("button.to-live", { onclick: () => this.#follow() }, "Back to live");
     this.chooser = h("input", { type: "file", onchange: () => this.#play(this.chooser.files[0]) });
     this.noteText = h("span");
     this.choose = h("label.choose", { hidden: true }, "Choose the file…", this.chooser);
     this.note = h("p.stage-note", { hidden: true }, this.noteText, this.choose);
-    this.screen = h("div.screen", {}, this.video, this.still, this.backToLive);
+    this.screen = h("div.screen", {}, this.video, this.still, this.overlay.node, this.backToLive);
     this.node = h("div.stage", {}, this.screen, this.note);
 
     this.recording = recording;
@@ -31,21 +40,32 @@ export class Stage {
     else if (recording.teachable && !recording.live && recording.duration > 1) this.#failed();
   }
 
-  show(recording) {
-    this.recording = recording;
+  get plays() {
+    return this.video.videoWidth > 0 && !this.video.hidden;
+  }
+
+  /** The box of the visit whose `track` is given stands out. */
+  show(recording, track) {
+    Object.assign(this, { recording, track });
     if (this.#following) this.time = recording.duration;
     this.#draw();
   }
 
   seek(time) {
     this.#following = false;
-    if (this.video.readyState) this.video.currentTime = time;
+    if (this.video.readyState) this.video.currentTime = this.#origin + time;
     this.#moveTo(clamp(time, 0, this.recording.duration));
   }
 
   toggle() {
     if (!this.video.paused) this.video.pause();
     else if (this.video.readyState) this.video.play().catch(() => {}); // a pause may overtake it
+  }
+
+  /** Makes room for drawing, which the player's own controls would be in the way of. */
+  setDrawing(drawing) {
+    this.node.classList.toggle("drawing", drawing);
+    this.video.controls = !drawing;
   }
 
   close() {
@@ -61,7 +81,7 @@ export class Stage {
 
   #loaded() {
     this.video.removeAttribute("poster");
-    if (this.time) this.video.currentTime = this.time;
+    if (this.time) this.video.currentTime = this.#origin + this.time;
     if (this.recording.picture && !this.video.videoWidth) this.#say("This browser plays only the file’s sound.");
     this.#draw();
   }
@@ -91,11 +111,29 @@ export class Stage {
   }
 
   #draw() {
-    const still = this.recording.stillNear(this.time);
+    const still = this.recording.stills[this.recording.stillSecondNear(this.time)];
     if (still && !this.video.hidden && !this.video.videoWidth) this.video.poster = still;
     setPicture(this.still, this.video.hidden && still);
     this.backToLive.hidden = !this.recording.live || this.#following;
     this.screen.classList.toggle("sound-only", !this.recording.picture);
     this.screen.hidden = this.video.hidden && !still;
+    this.#drawOverlay();
+  }
+
+  #watchFrames() {
+    this.video.requestVideoFrameCallback((_, frame) => {
+      if (frame.mediaTime < this.#origin - 0.001) this.#origin = 0; // this browser begins at 0
+      this.#frameTime = frame.mediaTime - this.#origin;
+      this.#drawOverlay();
+      this.#watchFrames();
+    });
+  }
+
+  #drawOverlay() {
+    const { recording, video, still, overlay, track } = this;
+    const { tracks } = recording;
+    if (this.plays) overlay.show(video.videoWidth / video.videoHeight, tracks, tracks.boxesAt(this.#frameTime), track);
+    else overlay.showOver(still, tracks, recording.stillSecondNear(this.time), track);
+    this.screen.style.setProperty("--aspect", overlay.aspect);
   }
 }

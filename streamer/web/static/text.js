@@ -12,6 +12,12 @@ export function clock(seconds, tenths = false) {
   return `${minutes}:${two((total / 10) % 60)}${total % 10 ? `.${total % 10}` : ""}`;
 }
 
+/** A length of time, as 4.2 s, 35 s, 12 min or 3.5 h. */
+export function lasting(seconds) {
+  const [value, unit] = seconds < 120 ? [seconds, "s"] : seconds < 7200 ? [seconds / 60, "min"] : [seconds / 3600, "h"];
+  return `${Number(value.toFixed(value < 10 ? 1 : 0))}\u00a0${unit}`;
+}
+
 /** The seconds of 83.5, 1:23,5 or 0:01:23.5; NaN for anything else. */
 export function parseClock(text) {
   const plain = text.trim().replace(",", ".");

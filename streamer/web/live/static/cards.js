@@ -1,7 +1,9 @@
-// The overview: a card for each source, with its picture, health, highest scores and latest events.
+// The overview: a card for each source, with its picture, health, counts, highest scores and latest events.
 
+import { Counts } from "counts.js";
 import { h, setPicture, setText, sync } from "dom.js";
 import { healthLine } from "health.js";
+import { Overlay } from "overlay.js";
 import { Pager } from "pager.js";
 import { keyOf, Recording } from "recording.js";
 import { conceptName } from "rows.js";
@@ -27,10 +29,12 @@ export class Cards {
 
 function card({ name, number }) {
   const picture = h("img", { alt: "" });
-  const poster = h("span.poster", {}, picture);
+  const [overlay, counts] = [new Overlay(), new Counts()];
+  const poster = h("span.poster", {}, picture, overlay.node);
   const health = healthLine();
   const [scores, events] = [h("span.scores"), h("span.latest")];
-  const link = h("a.card", { href: `#${number}` }, poster, h("span.caption", {}, h("strong", {}, name), health.node, scores, events));
+  const caption = h("span.caption", {}, h("strong", {}, name), health.node, counts.node, scores, events);
+  const link = h("a.card", { href: `#${number}` }, poster, caption);
 
   function update(source) {
     setPicture(picture, source.still !== null && `${source.address}/stills/${source.still}`);
@@ -40,6 +44,9 @@ function card({ name, number }) {
     const scored = highest.map(([concept, score]) => ({ concept, score, threshold: source.thresholds[concept] }));
     sync(scores, scored, (item) => item.concept, scoreRow);
     const recording = new Recording({ ...source, curves: {}, stills: {} });
+    picture.onload = () => overlay.showOver(picture, recording.tracks, source.still);
+    picture.onload();
+    counts.show(recording.tracks, source.duration, ["live", "annotating"].includes(source.state) && "now");
     sync(events, source.events.toReversed().map((event) => ({ event, recording })), (item) => keyOf(item.event), eventRow);
   }
   return { node: h("li", {}, link), update };
