@@ -15,6 +15,7 @@ from streamer.files import OutputKind, begins, replacing
 from streamer.media.writing.files import write_copy
 from streamer.web.page import data_url, render
 from streamer.web.recording import Recording
+from streamer.web.report.reruns import place_for
 from streamer.web.thumbnails import attach_stills
 
 log = logging.getLogger(__name__)
@@ -28,12 +29,13 @@ PLAYABLE = "3gp aac flac m4a m4v mka mkv mov mp3 mp4 oga ogg ogv opus wav webm"
 def write_report(recordings: Sequence[Recording], output: Path, *, embed: bool = True) -> Path:
     """With `embed`, the report of a single small file holds what was analysed of it. Other files are linked.
 
-    Returns where it was written.
+    Returns where it was written, which is beside `output` if that holds a better run.
     """
     attach_stills(recordings)
     sources = [_source(recording, output, embed and len(recordings) == 1) for recording in recordings]
     _shorten_names(sources)
     title = Path(recordings[0].name).name if len(recordings) == 1 else f"{len(recordings):,} sources"
+    output = place_for(sources, output, REPORT)
     with replacing(output) as partial:
         page = render(title=title, entry="report.js", data=sources)
         partial.write_text(page, encoding="utf-8")
