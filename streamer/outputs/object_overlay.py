@@ -8,7 +8,7 @@ from streamer.arrays import Array
 from streamer.events.records import Header, ObjectEvent
 from streamer.outputs.drawing import DARK, GREY, WHITE, Canvas, Colour, colour_of
 from streamer.outputs.object_sensors import DIRECTIONS, ENTERED, LINE, PICTURE, PRESENT, ZONE, ObjectSensors, Sensor
-from streamer.outputs.tracks import ROUNDING, TrackPlayhead
+from streamer.outputs.tracks import ROUNDING, Placed, TrackPlayhead
 
 EMPTY_ZONE, OCCUPIED_ZONE, IGNORED = 0.1, 0.25, 0.55  # opacities
 LEAST_LABEL = 14  # pixels
@@ -34,12 +34,7 @@ class ObjectPainter:
             self._sensors.add(self._coming.pop())
         height = max(canvas.row // 4 * 2, LEAST_LABEL)
         self._draw_places(canvas, height)
-        placed = self._playhead.at(time)
-        for one in placed:
-            canvas.outline(canvas.pixels(one.box), colour_of(one.track))
-        for one in placed:  # after all boxes, so that none strikes a label through
-            left, top, _, _ = canvas.pixels(one.box)
-            canvas.tag(f"{one.concept} {one.track}", left, top - height, height, colour_of(one.track))
+        _draw_tracks(canvas, self._playhead.at(time), height)
         margin = 2 * canvas.stroke
         for index, (text, colour) in enumerate(self._counts()):
             left = canvas.width - margin - canvas.label_width(text, height)
@@ -84,3 +79,15 @@ class ObjectPainter:
 
     def _count(self, kind: str, place: str | None, concept: str | None, measure: str) -> int:
         return self._sensors.counts[Sensor(kind, place, concept, measure)]
+
+
+def _draw_tracks(canvas: Canvas, placed: Sequence[Placed], height: int) -> None:
+    """A label that would run into a neighbour's is cut down to its number."""
+    boxes = [canvas.pixels(one.box) for one in placed]
+    for one, box in zip(placed, boxes, strict=True):
+        canvas.outline(box, colour_of(one.track))
+    for one, (left, top, _, _) in zip(placed, boxes, strict=True):
+        text = f"{one.concept} {one.track}"
+        right = left + canvas.label_width(text, height)
+        crowded = sum(left <= x < right and abs(y - top) < height for x, y, _, _ in boxes) > 1
+        canvas.tag(str(one.track) if crowded else text, left, top - height, height, colour_of(one.track))
