@@ -1,5 +1,6 @@
 """Clicks through the live page in Chromium, with real cameras on loopback behind it."""
 
+import re
 import shutil
 
 import pytest
@@ -58,6 +59,13 @@ def test_a_camera_has_a_picture_though_the_model_needs_none(camera_clip, open_pa
         page = open_page(address, viewport={"width": 360, "height": 740}, is_mobile=True)
         expect(page.locator(".screen img")).to_have_js_property("naturalWidth", 480)
         assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+
+        page.get_by_role("button", name="Line", exact=True).click()
+        page.locator(".screen img").click(force=True)
+        shown = page.locator(".screen img").get_attribute("src")
+        expect(page.locator(".screen img")).not_to_have_attribute("src", shown)  # a drawing outlasts its picture
+        page.locator(".screen img").click(position={"x": 0, "y": 0}, force=True)
+        expect(page.locator(".paste code").last).to_contain_text(re.compile(r'person --line "line_1=0.\d+,0.\d+ 0,0"'))
 
 
 def test_it_ends_with_the_cause_if_there_is_nothing_to_show(tmp_path):

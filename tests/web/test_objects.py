@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamer.config.outputs import OutputSettings
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
+from streamer.events.records import Cross, Enter
 from streamer.runner import Runner
 from streamer.web.live.guard import Guard
 from streamer.web.live.server import serve
@@ -19,7 +20,7 @@ from streamer.web.report.command import make_report
 from tests.objects.conftest import detector  # noqa: F401
 from tests.objects.stage import BLUE, HEIGHT, RED, WIDTH, Actor, draw, walk
 from tests.support import ffmpeg, rotated
-from tests.web.support import PHONE, expect_time, get_json, request
+from tests.web.support import PHONE, expect_time, get_json, header, report_of, request, summary
 from tools.cameras import CAMERA_CODECS, MockCamera, free_port
 
 pytestmark = pytest.mark.usefixtures("detector")
@@ -137,6 +138,21 @@ def test_a_report_takes_a_cameras_file_only_of_recordings(video, tmp_path, open_
     with MockCamera(video) as camera, pytest.raises(UsageError, match="use `streamer serve`"):
         cameras.write_text(f"[[camera]]\nurl = '{camera.url}'")
         report(cameras, tmp_path)
+
+
+def test_a_killed_cameras_log_has_its_counts_and_is_found_by_class_in_an_index(tmp_path, open_page):
+    car = {"source": "porch", "track": 7, "concept": "car"}
+    settings = {"objects": ["car"], "line": {"gate": [[0, 0], [1, 1]]}}
+    killed = [Enter(**car, time=500), Cross(**car, time=502, line="gate", direction="in")]
+    records = [header("porch", live=True, settings=settings), *killed, header("a"), summary("a", 1)]
+    page = open_page(report_of(tmp_path, records))
+    page.get_by_label("Search").fill("car")
+    expect(page.locator("a.card")).to_contain_text(["1 visit"])
+    page.locator("a.card").click()
+    page.locator(".visit .open").click()
+    expect(figures(page, "Whole picture")).to_have_text(["1", "1"])
+    expect(figures(page, "gate")).to_have_text(["1", "0"])
+    expect(page.locator(".draw")).to_be_hidden()
 
 
 @contextlib.contextmanager
