@@ -68,6 +68,7 @@ class _ObjectAnalysis(Analysis):
         self._tracker = Tracker(analyzer.detector, analyzer.classes, tuple(map(Polygon.of, settings.ignore)))
         self._scene = Scene(analyzer.classes.wanted, zones, lines, settings.linger)
         self._run = analyzer.run if source.live else None
+        self._time = 0.0
         self._shows = Tracks in wanted
         self._shown: list[TrackedObject] | None = None
 
@@ -79,12 +80,14 @@ class _ObjectAnalysis(Analysis):
         return self._report(picture.time, self._tracker.push(picture.time, replace(picture.picture, ignored=())))
 
     def flush(self, end: float, reason: str) -> Iterator[Record]:
+        end = max(end, self._time)  # a second may be shed after its pictures
         return self._report(end, self._tracker.end(reason, end))
 
     def amend(self, record: Status | Summary) -> None:
         record.counts = self._scene.counts()
 
     def _report(self, time: float, ended: "Sequence[Track]") -> Iterator[Record]:
+        self._time = time
         events = list(self._scene.update(time, self._tracker.tracks, ended))
         for event in events:
             event.run = self._run

@@ -9,7 +9,7 @@ from streamer.errors import UsageError, unknown
 
 ANIMALS = ("cat", "dog", "horse", "sheep", "cow", "bear")
 # A deer is now a dog, now a cow and now a person, so these need a clear vote.
-CLEAR_MAJORITY, STRAY_VOTES = 0.75, 0.05
+CLEAR_MAJORITY, FEWEST_VOTES, STRAY_VOTES = 0.9, 1.5, 0.05
 LOOKALIKES = (
     ("car", "truck", "bus"),
     ("bicycle", "motorcycle"),
@@ -38,7 +38,8 @@ class Classes:
         """The class with the most votes, if it is wanted and of that family. `close_up` is whether one agreed."""
         best, for_animals = int(votes.argmax()), votes[self._animals].sum()
         if self._animals[best]:
-            clear = votes[self._animals & self._wanted].sum() >= CLEAR_MAJORITY * for_animals
+            for_wanted = votes[self._animals & self._wanted].sum()
+            clear = votes[best] >= FEWEST_VOTES and for_wanted >= CLEAR_MAJORITY * for_animals
         else:
             clear = close_up is not False or for_animals < STRAY_VOTES * votes[best]
         return self.known[best] if clear and self._wanted[best] and self._members[best, family] else None

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.objects.frames import unit, window
 
 # Points keep to the middle of a box, where the object is and the background is not.
 GRID = np.array([(x, y) for y in np.linspace(0.15, 0.7, 5) for x in np.linspace(0.3, 0.7, 3)])
@@ -14,6 +15,7 @@ WINDOW, LEVELS = (9, 9), 3
 STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03
 ROUND_TRIP = 1.0  # pixels by which a point may miss its start when it is followed back
 FEWEST_POINTS = 3
+ALIKE = 0.5  # correlation
 
 
 def shifts(before: Array, after: Array, boxes: Array, expected: Array, fewest: int = FEWEST_POINTS) -> Array:
@@ -37,13 +39,20 @@ def shifts(before: Array, after: Array, boxes: Array, expected: Array, fewest: i
 
 def traced_back(frames: Iterable[tuple[float, Array]], time: float, box: Array) -> Iterator[tuple[float, Array]]:
     """Where a box was before `time`, for as long as it can be followed. `frames` are timed greys, the latest first."""
-    shift = np.zeros((1, 2))
+    shift, first = np.zeros((1, 2)), None
     for (_, later), (when, earlier) in itertools.pairwise(frame for frame in frames if frame[0] <= time):
         shift = shifts(later, earlier, box[None], shift, fewest=len(GRID) // 2)
         if np.isnan(shift).any():
             return
+        first = _thumbnail(later, box) if first is None else first
         box = box + np.tile(shift[0], 2)
+        if first @ _thumbnail(earlier, box) < ALIKE:
+            return
         yield when, box
+
+
+def _thumbnail(grey: Array, box: Array) -> Array:
+    return unit(cv2.resize(grey[window(box, grey.shape)], (8, 8), interpolation=cv2.INTER_AREA))
 
 
 def _follow(before: Array, after: Array, points: Array, guesses: Array) -> tuple[Array, Array]:

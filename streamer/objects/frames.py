@@ -12,7 +12,7 @@ from streamer.media.picture import Picture
 
 # Each has the area of a square with this side, in pixels.
 COARSE_SIDE, FINE_SIDE = 160, 352
-LEAST_CONTRAST = 2.0  # grey levels
+DARK, LEAST_CONTRAST = 30.0, 2.0  # grey levels
 SAME_LAYOUT, SAME_EDGES = 0.6, 0.4  # correlations
 SAME_LOOK = 0.7
 SMALLEST_WINDOW = 6  # pixels
@@ -34,22 +34,24 @@ class Frame:
         return self._grey(FINE_SIDE)
 
     @cached_property
-    def is_blank(self) -> bool:
-        """Too dark or too plain to say whether anything is there."""
-        return bool(self._layout.std() < LEAST_CONTRAST)
+    def is_dark(self) -> bool:
+        """Too dark to say whether anything is there."""
+        return bool(self._layout.std() < LEAST_CONTRAST and self._layout.mean() < DARK)
 
     def is_cut_from(self, earlier: "Frame") -> bool:
         """Whether it shows another scene. A lamp or an infrared switch changes the brightness, but keeps the edges."""
         if self.coarse.shape != earlier.coarse.shape:
             return True
-        if _unit(self._layout) @ _unit(earlier._layout) >= SAME_LAYOUT:
+        if unit(self._layout) @ unit(earlier._layout) >= SAME_LAYOUT:
             return False
-        return bool(_unit(self._edge_strength()) @ _unit(earlier._edge_strength()) < SAME_EDGES)
+        if np.median(np.abs(self.coarse - earlier.coarse)) < 2 * LEAST_CONTRAST:  # something moves before a plain wall
+            return False
+        return bool(unit(self._edge_strength()) @ unit(earlier._edge_strength()) < SAME_EDGES)
 
     def edges(self, box: Array) -> Array:
         """The gradients in a box as a unit vector. The product of two is near 1 if they show the same in any light."""
         patch = self.coarse[window(box, self.coarse.shape, SMALLEST_WINDOW)]
-        return _unit(np.concatenate([(patch[2:] - patch[:-2]).ravel(), (patch[:, 2:] - patch[:, :-2]).ravel()]))
+        return unit(np.concatenate([(patch[2:] - patch[:-2]).ravel(), (patch[:, 2:] - patch[:, :-2]).ravel()]))
 
     @cached_property
     def _layout(self) -> Array:
@@ -74,6 +76,6 @@ def window(box: Array, shape: tuple[int, ...], least: int = 1) -> tuple[slice, s
     return span(box[1], box[3], shape[0]), span(box[0], box[2], shape[1])
 
 
-def _unit(values: Array) -> Array:
+def unit(values: Array) -> Array:
     centred = (values - values.mean()).ravel()
     return np.asarray(centred / (np.linalg.norm(centred) + 1e-6))

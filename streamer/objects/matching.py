@@ -19,6 +19,23 @@ GATE = 9.0
 FAINT, SURE = 0.3, 0.8
 """Scores from which a detection may continue a track, and start one."""
 SAME_BOX = 0.5  # intersection over union
+# The share of a box inside others from which it starts no track, and from which it is no detection.
+PART, WITHIN = 0.7, 0.8
+
+
+def without_parts(boxes: Array, by_family: Array) -> Array:
+    """Zero the scores of boxes that lie within surer ones of their family, as a lorry's cab or a person's legs do."""
+    scores, families, by_family = by_family.max(axis=1), by_family.argmax(axis=1), by_family.copy()
+    kept = np.zeros(len(boxes), bool)
+    for index in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= FAINT)]:
+        kept[index] = share_inside(boxes[[index]], boxes[kept & (families == families[index])])[0] < WITHIN
+        by_family[index] *= kept[index]
+    return by_family
+
+
+def share_inside(these: Array, those: Array) -> Array:
+    """For each of these boxes, the share of it that lies in those."""
+    return np.asarray(intersections(these, those).sum(axis=1) / areas(these))
 
 
 def match(

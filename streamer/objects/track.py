@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from streamer.arrays import Array
-from streamer.networks.boxes import areas
+from streamer.networks.boxes import areas, overlaps
 from streamer.objects.frames import SAME_LOOK, Frame
 
 # Evidence is the sum of the detections' log odds, against those of a score that says nothing either way.
 NEUTRAL_SCORE, SUREST_SCORE = 0.75, 0.99
 MISS, CONFIRMED, REFUTED = -2.0, 4.0, -3.0
 DETECTION_WEIGHT = np.array([0.7, 0.7, 0.5, 0.5])  # of centre and size, against the carried box
+ASTRAY = 0.2
 COLOUR_WEIGHT = 0.2
 VELOCITY_SECONDS = 1.5
 MOVED, LEAST_MOVE = 0.5, 0.03  # of its own size, and of the picture
@@ -69,6 +70,11 @@ class Track:
         enough = CONFIRMED if self.close_up or (self.moved and self.hits > 2) else 2 * CONFIRMED
         return self.evidence >= enough
 
+    @property
+    def is_established(self) -> bool:
+        """Whether it has been detected in its present place for a while."""
+        return self._detected_at - self._stand.time >= ESTABLISHED
+
     def present_until(self, now: float) -> float:
         """Up to when it is known to have been where it was last seen."""
         return now if not self.stirs and not self.misses and now > self.seen.time + RESTING else self.seen.time
@@ -104,7 +110,7 @@ class Track:
     def correct(self, frame: Frame, box: Array, score: float, colours: Array | None) -> None:
         """Take a detection. The error of the carried boxes is spread over the time since the last one."""
         time, (since, start) = frame.time, self.seen
-        if self.misses:
+        if self.misses or overlaps(self.box[None], box[None])[0, 0] < ASTRAY:
             carried = [Sighting(when, start) for when, _ in self._carried]
             error = box - start
         else:
@@ -126,7 +132,7 @@ class Track:
         So does a box that has stuck to a signpost, so only an object that was seen to stand there is trusted for long.
         """
         self._overlooked += 1
-        trusted = self._detected_at - self._stand.time >= ESTABLISHED or self._overlooked <= MOST_OVERLOOKED
+        trusted = self.is_established or self._overlooked <= MOST_OVERLOOKED
         return trusted and bool(self._edges @ frame.edges(self.seen.box) >= SAME_LOOK)
 
     def stay(self, time: float) -> None:

@@ -7,18 +7,18 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.config.shapes import Polygon, foot
 from streamer.media.picture import WHOLE, Picture, covered
-from streamer.networks.boxes import Detections, areas, intersections, overlaps
+from streamer.networks.boxes import Detections, overlaps
 from streamer.networks.detector import Detector, detect
 from streamer.objects import flow
 from streamer.objects.attention import Attention, Look
 from streamer.objects.classes import Classes
 from streamer.objects.colours import colours
 from streamer.objects.frames import Frame
-from streamer.objects.matching import FAINT, SAME_BOX, SURE, match
+from streamer.objects.matching import FAINT, PART, SAME_BOX, SURE, match, share_inside, without_parts
 from streamer.objects.track import MISS, NEUTRAL_SCORE, Track
 
 STIRRING = 0.03  # the share of a box that has changed
-PART = 0.7  # the share of a box that lies in another
+CROWDED = 0.3  # the share of a box that lies in others, from which its colours are theirs too
 TRACE_BACK = 3.0  # seconds
 CROP_EDGE = 0.01  # of the crop
 
@@ -39,8 +39,11 @@ class Tracker:
     def push(self, time: float, picture: Picture) -> list[Track]:
         """Update `tracks`, and give those that have ended."""
         frame, last = Frame(time, picture), self._last
-        if frame.is_blank:
-            return []
+        if frame.is_dark:  # a parked car is still there, but one who has switched the light off is not
+            for track in self.tracks:
+                if not track.is_established:
+                    track.miss(time)
+            return self._retire(time)
         ended = self.end("cut", last.time) if last and frame.is_cut_from(last) else []
         if self._last is None:
             self._attention = Attention(frame, ~covered(self._ignored, WHOLE, frame.coarse.shape))
@@ -56,12 +59,16 @@ class Tracker:
         awaited = [track.box for track in self.tracks if track.misses]
         if look := self._attention.next_look(followed + self._cut_off, awaited):
             self._look(frame, look)
-            for track in (track for track in self.tracks if track.is_over(time)):
-                track.conclude(time, "left")
-                ended.append(track)
-            self.tracks = [track for track in self.tracks if track not in ended]
+            ended += self._retire(time)
         self._confirm(frame)
-        return [track for track in ended if track.number]
+        return ended
+
+    def _retire(self, time: float) -> list[Track]:
+        over = [track for track in self.tracks if track.is_over(time)]
+        self.tracks = [track for track in self.tracks if track not in over]
+        for track in over:
+            track.conclude(time, "left")
+        return [track for track in over if track.number]
 
     def end(self, reason: str, time: float) -> list[Track]:
         """End all tracks, as at a cut or a gap, and give the confirmed ones."""
@@ -88,20 +95,21 @@ class Tracker:
 
     def _look(self, frame: Frame, look: Look) -> None:
         found, cut_off = self._detect(frame, look)
-        by_family = self._classes.by_family(found.scores)
+        by_family = without_parts(found.boxes, self._classes.by_family(found.scores))
         wanted = np.flatnonzero(by_family.max(axis=1) >= FAINT).tolist()
         palette = {index: colours(frame.picture, found.boxes[index]) for index in wanted}
-        crowded = (intersections(found.boxes, found.boxes[wanted]).sum(axis=1) / areas(found.boxes)) > 1.3
+        crowded = share_inside(found.boxes, found.boxes[wanted]) > 1 + CROWDED
         pairs = match(self.tracks, frame.time, found.boxes, by_family, palette)
         for track in self.tracks:
             if (index := pairs.get(track)) is not None:
                 score = float(by_family[index, track.family])
                 track.correct(frame, found.boxes[index], score, None if crowded[index] else palette.get(index))
                 track.vote(found.scores[index], score)
-            elif track.number and track.remains(frame) and not self._is_double(track):
-                track.stay(frame.time)
-            elif track.stirs or track.misses or _share_inside(track.box[None], np.array([look.region]))[0] > 0.99:
-                track.miss(frame.time)
+            elif track.stirs or track.misses or share_inside(track.box[None], np.array([look.region]))[0] > 0.99:
+                if track.number and track.remains(frame) and not self._is_double(track):
+                    track.stay(frame.time)
+                else:
+                    track.miss(frame.time)
         subjects = [track.box for track in self.tracks if track.stirs and track.number]
         for track in self.tracks:
             track.stirs = False
@@ -134,11 +142,11 @@ class Tracker:
         known = np.array([track.box for track in self.tracks if track.family == family and not track.misses])
         if not len(known):
             return True
-        return bool(_share_inside(box[None], known)[0] < PART and _share_inside(known, box[None]).max() < PART)
+        return bool(share_inside(box[None], known)[0] < PART and share_inside(known, box[None]).max() < PART)
 
     def _is_double(self, track: Track) -> bool:
         others = [one.box for one in self.tracks if one.number and one.family == track.family and one is not track]
-        return bool(others) and _share_inside(track.box[None], np.array(others))[0] > PART
+        return bool(others) and share_inside(track.box[None], np.array(others))[0] > PART
 
     def _confirm(self, frame: Frame) -> None:
         for track in sorted((track for track in self.tracks if not track.number), key=lambda track: -track.evidence):
@@ -161,8 +169,3 @@ class Tracker:
             track.vote(found.scores[same[scores.argmax()]], float(scores.max()))
         else:
             track.weigh(MISS)
-
-
-def _share_inside(these: Array, those: Array) -> Array:
-    """For each of these boxes, the share of it that lies in those."""
-    return np.asarray(intersections(these, those).sum(axis=1) / areas(these))

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from streamer.config.cameras import find_cameras
-from streamer.config.locations import Recording, is_stream
+from streamer.config.locations import Recording, is_cameras_file, is_stream
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
 from streamer.events.records import LOGGED, Kinds, Record
@@ -22,7 +22,7 @@ class Job:
     """Checks the settings and finds the files at once, raising UsageError or ModelError. Nothing is opened yet."""
 
     def __init__(self, locations: Iterable[str | Path], settings: Settings) -> None:
-        self.locations = locations = list(locations)
+        self.locations = locations = [str(one) if is_cameras_file(str(one)) else one for one in locations]
         if not locations or "" in locations:
             raise UsageError("a source is needed, and its name cannot be empty")
         streams = [location for location in locations if isinstance(location, str) and is_stream(location)]
