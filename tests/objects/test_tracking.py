@@ -125,3 +125,20 @@ def test_a_path_keeps_its_corners_and_stays_small():
     for time, step in zip(itertools.count(101), np.random.default_rng(0).uniform(0, 0.9, (3000, 2))):
         path.add(time, np.r_[step, step + 0.1])
     assert len(rows := path.thinned()) <= MOST_POINTS and (rows[0][0], rows[-1][0]) == (0, 3100)
+
+
+def test_one_who_switches_the_light_off_has_left():
+    walker = Actor(RED, walk((0, 0.1, 0.8), (3, 0.6, 0.8)))
+    (leave,) = of_type(play(lambda time: draw([walker], time, light=float(time < 3)), 10), "leave")
+    assert leave["reason"] == "left" and leave["time"] < 3.1 and leave["given"] < 8
+
+
+def test_a_runner_before_a_plain_wall_makes_no_cuts():
+    runner = Actor(RED, walk((0.5, 0.05, 0.8), (2, 0.95, 0.8)))
+
+    def picture(time):
+        pixels = draw([runner], time)
+        pixels[pixels[..., 0] == pixels[..., 1]] = 120
+        return pixels
+
+    assert [leave["reason"] for leave in of_type(play(picture, 5), "leave")] == ["left"]

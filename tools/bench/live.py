@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from unittest import mock
@@ -106,11 +106,11 @@ def capacity(folder: Path) -> None:
         trial(server.url("rtsp", "cam"), 2 * most, folder)
 
 
-def trial(url: str, count: int, folder: Path, seconds: int = 24) -> tuple[bool, float]:
+def trial(url: str, count: int, folder: Path, seconds: int = 24, options: Sequence[str] = ()) -> tuple[bool, float]:
     """Whether `count` cameras ran with nothing dropped, and how many cores streamer used."""
     (folder / "cameras.toml").write_text("".join(f'[camera.c{index}]\nurl = "{url}"\n' for index in range(count)))
     delay, usage, summaries = 0.0, [], []
-    with annotating(folder / "cameras.toml", "--duration", seconds) as (process, records):
+    with annotating(folder / "cameras.toml", "--duration", seconds, *options) as (process, records):
         for record in records:
             summaries += [record] * (record["type"] == "summary")
             if record["type"] == "status" and record["end"] > 3 and not summaries:
