@@ -15,7 +15,7 @@ from streamer.objects.frames import SAME_LOOK, Frame
 NEUTRAL_SCORE, SUREST_SCORE = 0.75, 0.99
 MISS, CONFIRMED, REFUTED = -2.0, 4.0, -3.0
 DETECTION_WEIGHT = np.array([0.7, 0.7, 0.5, 0.5])  # of centre and size, against the carried box
-ASTRAY = 0.2
+ASTRAY = 0.2  # the overlap with the detection below which the carried box has followed something else
 COLOUR_WEIGHT = 0.2
 VELOCITY_SECONDS = 1.5
 MOVED, LEAST_MOVE = 0.5, 0.03  # of its own size, and of the picture
@@ -35,7 +35,7 @@ class Sighting(NamedTuple):
 
 
 class Track:
-    def __init__(self, frame: Frame, box: Array, family: int, colours: Array) -> None:
+    def __init__(self, frame: Frame, box: Array, family: int, colours: Array, neutral: float) -> None:
         self.number = 0
         """From 1, once it is confirmed."""
         self.concept, self.family, self.colours = "", family, colours
@@ -57,7 +57,7 @@ class Track:
         self.stirs = self.moved = False
         """Whether its pixels have changed since it was last looked at, and whether it has ever left its place."""
         self._carried: deque[Sighting] = deque(maxlen=MOST_UNSETTLED)
-        self._travel = np.zeros(2)
+        self._neutral, self._travel = neutral, np.zeros(2)
         self._detected_at, self._missed_at, self._overlooked = frame.time, math.inf, 0
         self._latest = deque([self.seen])
         self._stand, self._edges = self.seen, frame.edges(box)
@@ -101,7 +101,8 @@ class Track:
 
     def vote(self, scores: Array, score: float) -> None:
         self.votes, self.score = self.votes + scores, score
-        self.weigh(_log_odds(min(max(score, 1 - NEUTRAL_SCORE), SUREST_SCORE)) - _log_odds(NEUTRAL_SCORE))
+        neutral = NEUTRAL_SCORE if self.moved else self._neutral
+        self.weigh(_log_odds(min(max(score, 1 - NEUTRAL_SCORE), SUREST_SCORE)) - _log_odds(neutral))
         self.hits += 1
 
     def weigh(self, evidence: float) -> None:

@@ -19,6 +19,9 @@ from streamer.objects.track import MISS, NEUTRAL_SCORE, Track
 
 STIRRING = 0.03  # the share of a box that has changed
 CROWDED = 0.3  # the share of a box that lies in others, from which its colours are theirs too
+# Once it has had these seconds to find what was there, the detector must be surer of a place where nothing has changed.
+# It sees the same pixels for hours, and would otherwise take a shrub for a car sooner or later.
+STOCKTAKING, UNCHANGED_SCORE = 10.0, 0.95
 TRACE_BACK = 3.0  # seconds
 CROP_EDGE = 0.01  # of the crop
 
@@ -30,7 +33,7 @@ class Tracker:
         self.tracks: list[Track] = []
         """All that are followed. Those with a number are confirmed."""
         self._detector, self._classes, self._ignored = detector, classes, ignored
-        self._numbered = 0
+        self._numbered, self._began = 0, 0.0
         self._last: Frame | None = None
         self._attention: Attention
         self._cut_off: list[Array] = []
@@ -46,6 +49,7 @@ class Tracker:
             return self._retire(time)
         ended = self.end("cut", last.time) if last and frame.is_cut_from(last) else []
         if self._last is None:
+            self._began = time
             self._attention = Attention(frame, ~covered(self._ignored, WHOLE, frame.coarse.shape))
         else:
             self._attention.observe(frame)
@@ -110,13 +114,15 @@ class Tracker:
                     track.stay(frame.time)
                 else:
                     track.miss(frame.time)
-        subjects = [track.box for track in self.tracks if track.stirs and track.number]
+        self._attention.note(frame, look, [track.box for track in self.tracks if track.stirs and track.number])
         for track in self.tracks:
             track.stirs = False
-        for index in wanted:
+        for index in (index for index in wanted if index not in pairs.values()):
             family, box = int(by_family[index].argmax()), found.boxes[index]
-            if by_family[index, family] >= SURE and index not in pairs.values() and self._is_new(box, family):
-                self.tracks.append(track := Track(frame, box, family, palette[index]))
+            could_be_new = frame.time < self._began + STOCKTAKING or self._attention.share_changed(box) > STIRRING
+            neutral = NEUTRAL_SCORE if could_be_new else UNCHANGED_SCORE
+            if by_family[index, family] >= max(SURE, neutral) and self._is_new(box, family):
+                self.tracks.append(track := Track(frame, box, family, palette[index], neutral))
                 track.vote(found.scores[index], float(by_family[index, family]))
         # What the crop has cut through is looked at again, with room around it.
         families = self._classes.by_family(cut_off.scores)
@@ -125,7 +131,6 @@ class Tracker:
             for box, scores in zip(cut_off.boxes, families, strict=True)
             if scores.max() >= SURE and self._attention.share_changed(box) and self._is_new(box, int(scores.argmax()))
         ]
-        self._attention.note(frame, look, subjects)
 
     def _detect(self, frame: Frame, look: Look) -> tuple[Detections, Detections]:
         """The detections that are whole, and those that the edge of the crop cuts through."""

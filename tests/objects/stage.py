@@ -62,7 +62,7 @@ class ColourDetector:
     classes = ("person", "car", "truck", "dog")
 
     def __init__(self):
-        self.passes, self.blind = 0, False
+        self.passes, self.blind, self.score = 0, False, 0.99
 
     def input_size(self, width, height, side):
         return size_in_cells(width, height, side / 2)
@@ -75,7 +75,7 @@ class ColourDetector:
             for left, top, width, height, area in cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]:
                 if area > 20:
                     boxes.append(np.array([left, top, left + width, top + height]) / (mask.shape[::-1] * 2))
-                    scores.append(0.99 * np.eye(4)[(1 + (self.passes % 3 == 0)) * (channel == BLUE)])
+                    scores.append(self.score * np.eye(4)[(1 + (self.passes % 3 == 0)) * (channel == BLUE)])
         return Detections.among(np.reshape(boxes, (-1, 4)), np.reshape(scores, (-1, 4)))
 
 

@@ -142,3 +142,12 @@ def test_a_runner_before_a_plain_wall_makes_no_cuts():
         return pixels
 
     assert [leave["reason"] for leave in of_type(play(picture, 5), "leave")] == ["left"]
+
+
+@pytest.mark.parametrize(("score", "found"), [(0.93, 0), (0.99, 1)])
+def test_what_turns_up_where_nothing_has_changed_must_be_plain(detector, score, found):
+    def picture(time):
+        detector.blind, detector.score = time < 15, score
+        return draw([Actor(BLUE, lambda _: (0.5, 0.8), CAR)], time)
+
+    assert len(of_type(play(picture, 120, rate=2), "enter")) == found

@@ -91,7 +91,7 @@ def counted(video: Path, **settings: object) -> dict:
 
 
 def parked(folder: Path, seconds: int = 3600, rate: int = 5) -> None:
-    """An hour of one frame of parked cars, under simulated dusk, dawn, clouds, a creeping shadow and noise."""
+    """An hour of one frame of a parked car, under simulated dusk, dawn, clouds, a creeping shadow and noise."""
     frame = cv2.resize(cv2.VideoCapture(str(DATA / "cameras/wind_tree_truck.mp4")).read()[1][300:, 200:360], (320, 360))
     noise = np.random.default_rng(0).normal(0, 3, (7, *frame.shape)).astype(np.float32)
     annotator, across = streamer.Annotator(objects="car,truck", **ALONE), np.linspace(0, 1, 320)[:, None]
