@@ -65,10 +65,12 @@ class Track:
     @property
     def is_proven(self) -> bool:
         """What has never moved may be a shrub that looks like a person from afar, so it needs more."""
-        if not self.moved and _centred(self.box)[2:].prod() < TINY**2:
-            return False
         enough = CONFIRMED if self.close_up or (self.moved and self.hits > 2) else 2 * CONFIRMED
-        return self.evidence >= enough
+        return self.evidence >= enough and not self._is_speck
+
+    @property
+    def _is_speck(self) -> bool:
+        return not self.moved and bool(areas(self.seen.box) < TINY**2)
 
     @property
     def is_established(self) -> bool:
@@ -154,6 +156,8 @@ class Track:
 
     def is_over(self, time: float) -> bool:
         if not self.number and (self.evidence <= REFUTED or self.misses > 1):
+            return True
+        if self.number and self._is_speck and self.evidence < 0:
             return True
         if self.misses and not _in_view([Sighting(time, self.box), Sighting(time, self.coasted(time))]):
             return True
