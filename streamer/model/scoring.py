@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamer.arrays import Array
 from streamer.media.second import Region, Second
 from streamer.model.concept import Concept
-from streamer.model.evidence import Evidence, Examiner, examiners_of
+from streamer.model.evidence import Evidence, SubjectScorer, subject_scorers
 from streamer.model.model import Model
 from streamer.model.subjects import ACTIVITY, Subject, changes_in
 from streamer.model.window_buffer import DescribeView, WindowBuffer
@@ -70,10 +70,10 @@ class Scoring:
     ) -> None:
         self._describe, self._moving = describe, moving
         self._tracks = [
-            (model, WindowBuffer(model, describe, describe_gated), examiners_of(model, moving) if subjects else {})
+            (model, WindowBuffer(model, describe, describe_gated), subject_scorers(model, moving) if subjects else {})
             for model in models
         ]
-        self._finders = {one.view.key: one.view for *_, examiners in self._tracks for one in examiners.values()}
+        self._finders = {one.view.key: one.view for *_, scorers in self._tracks for one in scorers.values()}
         self._recent: deque[_Moment] = deque(maxlen=WINDOW)
         self._count = 0
 
@@ -104,14 +104,14 @@ class Scoring:
         """Subjects count from `moments`."""
         scores: dict[str, Score] = {}
         changes = moments[len(moments) // WINDOW].changes
-        for model, track, examiners in self._tracks:
+        for model, track, scorers in self._tracks:
             music = float(model.music.fuse(track.votes(model.music))[0]) if model.music else 0.0
             for name, concept in model.concepts.items():
                 votes = track.votes(concept)
                 score = Score(float(concept.fuse(votes, music)[0]), concept, votes)
-                if name in examiners:
+                if name in scorers:
                     alone = name in self._moving and not (changes and changes.camera_moves)
-                    score = _with_subject(score, _best(examiners[name], moments), music, alone=alone)
+                    score = _with_subject(score, _best(scorers[name], moments), music, alone=alone)
                 elif name in self._moving and not (changes and changes.amount):
                     score = Score(0.0, concept, {})
                 if name not in scores or score.probability > scores[name].probability:
@@ -119,9 +119,9 @@ class Scoring:
         return Window(start, end, scores)
 
 
-def _best(examiner: Examiner, moments: Sequence[_Moment]) -> Evidence | None:
+def _best(scorer: SubjectScorer, moments: Sequence[_Moment]) -> Evidence | None:
     """From the first of the moments that shows the concept, so that the region is of the second that it stands for."""
-    found = [evidence for moment in moments if (evidence := examiner.best(moment.subjects[examiner.view.key]))]
+    found = [evidence for moment in moments if (evidence := scorer.best(moment.subjects[scorer.view.key]))]
     if not found:
         return None
     likeliest = max(found, key=lambda evidence: evidence.probability)

@@ -9,11 +9,12 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.media.picture import WHOLE
 from streamer.media.second import DecodeRequirements, Region, Second
-from streamer.model.crops import Crops
-from streamer.model.looks import PHOTO_SIDE, Looks, side_of
-from streamer.model.sighting import LEAST_SCORE, Sighting
-from streamer.model.sightings import Sightings
+from streamer.model.crop_schedule import CropSchedule
+from streamer.model.detector_crops import PHOTO_SIDE, side_of
+from streamer.model.detector_schedule import DetectorSchedule
 from streamer.model.steadiness import Steadiness
+from streamer.model.tracklet import LEAST_SCORE, Tracklet
+from streamer.model.tracklets import Tracklets
 from streamer.networks.boxes import Detections
 from streamer.networks.detector import detect, open_detector
 from streamer.networks.network import Runtime
@@ -35,10 +36,12 @@ MOST_MOVING = 2
 class Subject(NamedTuple):
     box: Region
     moving: bool
-    stirred: bool
+    foreground: bool
     steady: bool
     """Whether the picture is a fixed camera's."""
-    looks: int
+    carried: bool
+    """Whether neither the detector nor unchanged pixels vouch for it in this second."""
+    hits: int
     scores: dict[str, float]
     """The detector's probability of each concept in CLASSES."""
     crop: list[Array]
@@ -63,14 +66,14 @@ class Subjects(View):
     def read(self, rows: Array | None) -> list[Subject]:
         subjects = []
         for row in () if rows is None else rows:
-            box, (moving, stirred, steady, looks), scores, sizes, features = np.split(
-                row, np.cumsum([4, 4, len(CLASSES), len(self.crop_views)])
+            box, flags, (hits,), scores, sizes, features = np.split(
+                row, np.cumsum([4, 4, 1, len(CLASSES), len(self.crop_views)])
             )
+            moving, foreground, steady, carried = map(bool, flags)
             crop = np.split(features, sizes.astype(int).cumsum()[:-1])
             by_concept = dict(zip(CLASSES, scores.tolist(), strict=True))
-            subjects.append(
-                Subject(Region(*box.tolist()), bool(moving), bool(stirred), bool(steady), int(looks), by_concept, crop)
-            )
+            place = Region(*box.tolist())
+            subjects.append(Subject(place, moving, foreground, steady, carried, int(hits), by_concept, crop))
         return subjects
 
     def _crop_features(self, second: Second, box: Region, runtime: Runtime) -> Array | None:
@@ -98,32 +101,32 @@ class Detected(Subjects, kind="subjects.detected"):
         detector = open_detector(runtime)
         kinds = *CLASSES.values(), OTHER_ANIMALS
         to_concepts = np.array([[name in shown for shown in kinds] for name in detector.classes], np.float32)
-        looks, sightings, crops = Looks(), Sightings(), Crops(len(CLASSES))
+        schedule, tracklets, crops = DetectorSchedule(), Tracklets(), CropSchedule(len(CLASSES))
         steadiness = Steadiness()
 
         def look(second: Second, changes: Changes | None, place: Region, side: int) -> None:
             assert second.picture is not None
             found = detect(detector, second.picture.crop(place), side)
-            sightings.update(second, changes, place, Detections(found.boxes, (found.scores @ to_concepts).clip(0, 1)))
+            tracklets.update(second, changes, place, Detections(found.boxes, (found.scores @ to_concepts).clip(0, 1)))
 
         def describe(second: Second) -> Array | None:
             changes = changes_in(second.described[ACTIVITY.key])
             if changes is None:
-                sightings.all.clear()
+                tracklets.all.clear()
             else:
                 changes = steadiness.observe(second, changes)
-            regions = sightings.follow(second, changes) if changes else []
-            for place in (places := looks.choose(second, changes, regions, sightings.all)):
+            regions = tracklets.follow(second, changes) if changes else []
+            for place in (places := schedule.choose(second, changes, regions, tracklets.all)):
                 look(second, changes, place, side_of(place))
             if changes and steadiness.steady:
-                sightings.add_unnamed(second, changes, len(kinds), looked=bool(places))
-            if changes is None and any(map(_is_doubtful_pet, sightings.all)):
+                tracklets.add_unclassified(second, changes, len(kinds), looked=bool(places))
+            if changes is None and any(map(_is_doubtful_pet, tracklets.all)):
                 look(second, changes, WHOLE, PHOTO_SIDE)  # a photo has no next second to confirm it in
-            for one in () if second.hurried else crops.choose(sightings.all):
+            for one in () if second.hurried else crops.choose(tracklets.all):
                 if (features := self._crop_features(second, one.box, runtime)) is not None:
                     one.features = features if one.features is None else (one.features + features) / 2
                     one.needs_crop = False
-            placed = [one for one in sightings.all if one.believed and (one.appearance or not one.lost)]
+            placed = [one for one in tracklets.all if one.present]
             return _rows(placed, steady=changes is not None and steadiness.steady)
 
         return describe
@@ -137,7 +140,7 @@ class Moving(Subjects, kind="subjects.moving"):
         def describe(second: Second) -> Array | None:
             changes = None if second.hurried else changes_in(second.described[ACTIVITY.key])
             boxes = changes.regions[:MOST_MOVING] if changes else []
-            found = [Sighting(box, np.zeros(len(CLASSES)), moving=True, looks=0) for box in boxes]
+            found = [Tracklet(box, np.zeros(len(CLASSES)), moving=True, hits=0) for box in boxes]
             return _rows(
                 [replace(one, features=self._crop_features(second, one.box, runtime)) for one in found], steady=True
             )
@@ -149,14 +152,14 @@ def changes_in(descriptors: Array | None) -> Changes | None:
     return None if descriptors is None else Changes.of(descriptors)
 
 
-def _is_doubtful_pet(sighting: Sighting) -> bool:
-    return any(name in PETS and LEAST_SCORE <= p < SURE for name, p in zip(CLASSES, sighting.scores, strict=False))
+def _is_doubtful_pet(tracklet: Tracklet) -> bool:
+    return any(name in PETS and LEAST_SCORE <= p < SURE for name, p in zip(CLASSES, tracklet.scores, strict=False))
 
 
-def _rows(sightings: Sequence[Sighting], *, steady: bool) -> Array | None:
-    described = [(one, one.features) for one in sightings if one.features is not None]
+def _rows(tracklets: Sequence[Tracklet], *, steady: bool) -> Array | None:
+    described = [(one, one.features) for one in tracklets if one.features is not None]
     rows = [
-        np.r_[one.box, one.moving, one.stirred, steady, one.looks, one.scores[: len(CLASSES)], features]
+        np.r_[one.box, one.moving, one.foreground, steady, one.age > 0, one.hits, one.scores[: len(CLASSES)], features]
         for one, features in described
     ]
     return np.array(rows, np.float32) if rows else None

@@ -9,6 +9,7 @@ from streamer.model.file import load_model
 from streamer.model.subjects import Detected
 from streamer.views.picture import Dino, MobileNet
 from tests.support import cli, concepts_in, ffmpeg, of_type, parse_log, photo, real_data, require_networks, spans_in
+from tools.general.cameras import frames_of
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +92,25 @@ def test_a_far_walker_is_found_whatever_else_is_asked_and_can_be_corrected_away(
     assert scores(concepts="person") == found
     (tmp_path / "l.csv").write_text(f"path,labels,unsure,absent\n{clip},,*,person\n")
     assert "person" not in concepts_in(annotate(clip, model=streamer.train(tmp_path / "l.csv", base="general")))
+
+
+@pytest.mark.parametrize("name", ["daria", "ira", "lyova"])
+def test_a_small_figure_that_crosses_in_three_seconds_is_found_only_then(name):
+    walk = np.array([frame for _, frame in frames_of(real_data(f"weizmann/walk/{name}_walk.mp4"))])
+    room = cv2.resize(next(frames_of(real_data("clips/people-one-by-one.mp4")))[1], (640, 360))
+    scenery, annotator, records = np.median(walk, axis=0), streamer.Annotator(pad=0, gap=0), []
+    for tick in range(120):
+        frame = room.copy()
+        if 0 <= (step := tick - 40) < 30:
+            source = walk[len(walk) // 4 + step * len(walk) // 60]
+            figure = cv2.medianBlur((np.abs(source - scenery).max(axis=2) > 25).astype(np.uint8), 3)
+            layers = cv2.resize(np.dstack([source, 255 * figure]), (120, 96), interpolation=cv2.INTER_AREA)
+            place = frame[215:311, 60 + 12 * step : 180 + 12 * step]
+            place[:] = place + (layers[..., :3].astype(float) - place) * layers[..., 3:] / 255
+        records += annotator.push_frame(frame, tick / 10, order="bgr").records
+    spans = spans_in(records + annotator.close().records)
+    assert spans.keys() <= {"person", "motion"}
+    assert all(3 <= start < end <= 9 for start, end in spans["person"])
 
 
 def test_deer_are_neither_people_nor_pets():

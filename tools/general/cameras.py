@@ -22,7 +22,7 @@ SECONDS_EACH = 300
 
 def distant(clip: Path, model: Model) -> list[dict]:
     """The events of a Weizmann clip in a wider scene, in which its person's box fills about a thirtieth."""
-    timed = list(_frames(clip))
+    timed = list(frames_of(clip))
     scenery = np.median([frame for _, frame in timed[::4]], axis=0).astype(np.uint8)
     wide = np.pad(scenery, [(30, 30), (91, 91), (0, 0)], mode="reflect")
     annotator, records = streamer.Annotator(model=model), []
@@ -49,7 +49,7 @@ def empty_hour(model: Model) -> list[dict]:
 
 def _empty_scenes() -> Iterator[tuple[Array, float]]:
     for name, start, end in EMPTY:
-        stretch = _frames(DATA / "clips" / name, end)
+        stretch = frames_of(DATA / "clips" / name, end)
         scenes = [cv2.resize(frame, SIZE, interpolation=cv2.INTER_AREA) for time, frame in stretch if time >= start]
         exposure = 1.0
         for target, noise, grey in CONDITIONS:
@@ -59,7 +59,7 @@ def _empty_scenes() -> Iterator[tuple[Array, float]]:
                 yield shown[tick % len(shown)] * exposure, noise
 
 
-def _frames(clip: Path, end: float = np.inf) -> Iterator[tuple[float, Array]]:
+def frames_of(clip: Path, end: float = np.inf) -> Iterator[tuple[float, Array]]:
     video = cv2.VideoCapture(str(clip))
     while (frame := video.read()[1]) is not None and (time := video.get(cv2.CAP_PROP_POS_MSEC) / 1000) < end:
         yield time, frame

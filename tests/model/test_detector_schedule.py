@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from streamer.media.picture import WHOLE, Picture
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Region, Second
-from streamer.model.looks import EARNED_PER_SECOND, MOST_SAVED, SURVEY_EVERY, WHOLE_SIDE, Looks, side_of
-from streamer.model.places import share_inside
+from streamer.model.detector_schedule import CAPACITY, CROP_PRICE, SURVEY_EVERY, TOKENS_PER_SECOND, DetectorSchedule
+from streamer.model.geometry import share_inside
 from streamer.views.activity import Changes
 from streamer.views.change import COLUMNS, ROWS
 
@@ -16,9 +16,9 @@ LEFT, RIGHT = Region(0.02, 0.1, 0.1, 0.3), Region(0.85, 0.7, 0.95, 0.9)
 
 def places(regions, *, cuts=(), hurried=()):
     """Where the detector looks in each second, if those regions change and it finds nothing."""
-    looks = Looks()
+    schedule = DetectorSchedule()
     return [
-        looks.choose(
+        schedule.choose(
             Second(time, time + 1, picture=PICTURE, frames={10: GREY[None]}, hurried=time in hurried),
             Changes(0.0, False, time in cuts, STILL, STILL),
             changed,
@@ -29,7 +29,7 @@ def places(regions, *, cuts=(), hurried=()):
 
 
 def cost(chosen):
-    return sum((side_of(place) / WHOLE_SIDE) ** 2 for second in chosen for place in second)
+    return sum(1 if place == WHOLE else CROP_PRICE for second in chosen for place in second)
 
 
 def test_a_calm_scene_is_surveyed_at_the_start_after_a_cut_and_now_and_then():
@@ -63,7 +63,7 @@ regions = corners.map(lambda c: Region(c[0], c[1], min(c[0] + c[2], 1), min(c[1]
 
 @settings(max_examples=30)
 @given(st.lists(st.lists(regions, max_size=4), min_size=20, max_size=60))
-def test_looks_stay_inside_the_picture_and_the_allowance(seconds):
+def test_looks_stay_inside_the_picture_and_the_tokens(seconds):
     chosen = places(seconds)
-    assert cost(chosen) <= MOST_SAVED + EARNED_PER_SECOND * len(seconds)
+    assert cost(chosen) <= CAPACITY + TOKENS_PER_SECOND * len(seconds)
     assert all(0 <= edge <= 1 for second in chosen for place in second for edge in place)

@@ -1,4 +1,4 @@
-"""One object that the detector has found, and how far it is still believed."""
+"""One object that the detector has found, followed from one detection to the next."""
 
 from dataclasses import dataclass
 
@@ -8,26 +8,28 @@ from streamer.views.appearance import Appearance
 
 LEAST_SCORE, LIKELY = 0.5, 0.7
 MOST_MISSES = 3
-# In seconds since the detector or its unchanged pixels last vouched for a sighting.
+# In seconds since the detector or its unchanged pixels last vouched for a tracklet.
 STALE = 2
 SHORTEST_CARRY, LONGEST_CARRY = 5, 10  # a second more for each look
 LONGEST_HIDDEN = 60
 
 
 @dataclass(eq=False)
-class Sighting:
+class Tracklet:
     box: Region
     scores: Array
     """The detector's probability of each concept, as a running mean over the looks."""
     appearance: Appearance | None = None
     """What its box showed at the last look, unless it has left that box."""
     moving: bool = False
-    stirred: bool = False
+    foreground: bool = False
     """Whether the picture has ever changed there as it does for a subject."""
+    seen_changing: bool = False
+    """Whether it did at the last look. If the box stays the same afterwards, that may be the background alone."""
     disturbed: bool = False
     """Whether it has since the detector last saw this."""
-    looks: int = 1
-    """In how many the detector found it. With none, it is only something that moves."""
+    hits: int = 1
+    """In how many looks the detector found it. With none, it is only something that moves."""
     misses: int = 0
     age: int = 0
     """Seconds since the detector, or its unchanged pixels, vouched for it."""
@@ -38,12 +40,18 @@ class Sighting:
     needs_crop: bool = True
 
     @property
-    def believed(self) -> bool:
-        return self.lost < STALE and self.age < self._patience
+    def alive(self) -> bool:
+        return self.lost < STALE and self.age < self._max_age
 
     @property
-    def _patience(self) -> int:
-        return min(SHORTEST_CARRY + self.looks, LONGEST_CARRY) if self.looks else STALE
+    def present(self) -> bool:
+        """Whether it counts in this second. A changed box in which the detector found nothing does not."""
+        refuted = self.misses and not self.moving and (self.age or self.seen_changing)
+        return self.alive and not refuted and bool(self.appearance or not self.lost)
+
+    @property
+    def _max_age(self) -> int:
+        return min(SHORTEST_CARRY + self.hits, LONGEST_CARRY) if self.hits else STALE
 
     @property
     def kind(self) -> int:
@@ -56,20 +64,20 @@ class Sighting:
     @property
     def stale(self) -> bool:
         """Whether it has changed so that another look would tell something."""
-        return self.likely and self.misses < MOST_MISSES and bool(self.lost or STALE <= self.age < self._patience)
+        return self.likely and self.misses < MOST_MISSES and bool(self.lost or STALE <= self.age < self._max_age)
 
     @property
     def settled(self) -> bool:
-        """Whether it was confirmed, and nothing has stirred there since."""
-        return self.looks > 1 and not self.disturbed
+        """Whether it was confirmed, and nothing has changed there since."""
+        return self.hits > 1 and not (self.disturbed or self.seen_changing)
 
     @property
     def may_return(self) -> bool:
         """Whether it may be hidden where it stood, as a parked car is behind a passing van."""
-        return self.appearance is not None and self.looks > 1 and self.age < LONGEST_HIDDEN
+        return self.appearance is not None and self.hits > 1 and self.age < LONGEST_HIDDEN
 
-    def succeed(self, earlier: "Sighting") -> None:
+    def inherit(self, earlier: "Tracklet") -> None:
         """Take over what is known from an earlier look at the same object."""
-        self.scores, self.looks = (earlier.scores + self.scores) / 2, earlier.looks + 1
-        self.features, self.stirred = earlier.features, earlier.stirred
+        self.scores, self.hits = (earlier.scores + self.scores) / 2, earlier.hits + 1
+        self.features, self.foreground = earlier.features, earlier.foreground
         self.needs_crop = earlier.needs_crop or earlier.age > 0 or not earlier.settled
