@@ -12,8 +12,11 @@ import streamer
 from streamer.config.cameras import read_cameras
 from streamer.config.settings import Settings
 from streamer.errors import UsageError
+from streamer.media.picture import WHOLE
+from streamer.media.second import Region
 from streamer.model import subjects
 from streamer.model.concept import CalibratedClassifier, Concept
+from streamer.model.evidence import SubjectScorer
 from streamer.model.file import load_model, save_model
 from streamer.model.model import Model
 from streamer.model.motion import motion_model
@@ -72,6 +75,24 @@ def test_a_subject_that_stops_is_believed_until_it_leaves_at_no_cost(detector, l
     short = len(looks)
     visit(detector=detector, stay=40)
     assert len(looks) - short <= short + 1 < 15
+
+
+def test_a_box_that_is_only_carried_along_counts_on_a_fixed_camera_alone():
+    def evidence(**state):
+        scores = dict.fromkeys(subjects.CLASSES, 0.0) | {"dog": 0.99}
+        subject = subjects.Subject(WHOLE, True, True, hits=3, scores=scores, crop=[np.ones(1)], **state)
+        return SubjectScorer(MODEL, "dog", moving=False).best([subject])
+
+    assert evidence(steady=True, carried=True).probability > 0.9
+    assert evidence(steady=False, carried=False).probability > 0.9
+    assert evidence(steady=False, carried=True) is None
+
+
+@pytest.mark.parametrize(("redness", "is_dog"), [(0.4, True), (0.0, False)])
+def test_the_crop_decides_whether_what_the_detector_calls_a_cat_is_a_dog(redness, is_dog):
+    scores = dict.fromkeys(subjects.CLASSES, 0.0) | {"cat": 0.99}
+    subject = subjects.Subject(Region(0, 0, 0.2, 0.2), False, False, False, False, 1, scores, [np.array([redness])])
+    assert (SubjectScorer(MODEL, "dog", moving=False).best([subject]).probability > 0.5) == is_dog
 
 
 def test_the_detector_alone_raises_no_event(detector, looks):
