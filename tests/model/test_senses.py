@@ -82,7 +82,7 @@ def test_clips_and_columns_carry_the_sense(base_clip, general, tmp_path):
 
 
 def test_each_sense_is_a_sensor_of_its_own():
-    messages = Device("streamer", "yard").discovery(["dog", "dog:heard", "dog:seen", "dog_heard"])
+    messages = Device("streamer", "yard").discovery(["dog", "dog:heard", "dog:seen", "dog_heard"], [])
     assert all(re.fullmatch(r"homeassistant/binary_sensor/[\w-]+/[\w-]+/config", topic) for topic in messages)
     sensors = [json.loads(message) for message in messages.values()]
     assert len({one["unique_id"] for one in sensors}) == len({one["state_topic"] for one in sensors}) == 4
