@@ -7,7 +7,7 @@ from scipy.optimize import linear_sum_assignment
 
 from streamer.arrays import Array
 from streamer.networks.boxes import areas, intersections, overlaps
-from streamer.objects.track import Track, at_border
+from streamer.objects.track import FAINT, SURE, Track, at_border
 
 # Standard deviations: of the centre in box sizes, at once and for each second unseen, and of the size's logarithm.
 PLACE, DRIFT, SIZE = 0.15, 0.25, 0.3
@@ -16,8 +16,6 @@ COLOUR = 0.025
 COASTING, STOPPING = 1.0, 2.5
 DOUBT, UNCONFIRMED = 3.0, 1.5
 GATE = 9.0
-FAINT, SURE = 0.3, 0.8
-"""Scores from which a detection may continue a track, and start one."""
 SAME_BOX = 0.5  # intersection over union
 # The share of a box inside others from which it starts no track, and from which it is no detection.
 PART, WITHIN = 0.7, 0.8
@@ -52,16 +50,18 @@ def match(
     # A box in the same place is the same object, whatever its colours and class have become.
     tracks = [track for track in tracks if track not in pairs]
     if tracks and (free := [index for index in range(len(boxes)) if index not in pairs.values()]):
-        cost = 1 - _sameness(tracks, boxes[free], by_family[free])
+        scores = by_family[free][:, [track.family for track in tracks]].T
+        cost = 1 - _sameness(tracks, boxes[free], scores >= SURE)
+        # But not for long, or the chair that someone has got up from would keep their track.
+        cost[(scores < FAINT) & [[bool(track.number and (track.misses or track.evidence < 0))] for track in tracks]] = 1
         pairs |= {tracks[row]: free[column] for row, column in _assign(cost, 1 - SAME_BOX)}
     return pairs
 
 
-def _sameness(tracks: Sequence[Track], boxes: Array, by_family: Array) -> Array:
+def _sameness(tracks: Sequence[Track], boxes: Array, sure: Array) -> Array:
     """(tracks, detections): their overlap. What is coming into the picture need only lie within its next box."""
     carried, seen = np.array([track.box for track in tracks]), np.array([track.seen.box for track in tracks])
     partial = at_border(seen) & [not (track.misses and track.moved) for track in tracks]
-    sure = by_family[:, [track.family for track in tracks]].T >= SURE
     within = [intersections(one, boxes) / np.minimum(areas(one)[:, None], areas(boxes)) for one in (carried, seen)]
     return np.where(partial[:, None] & sure, np.maximum(*within), overlaps(carried, boxes))
 

@@ -13,6 +13,7 @@ from streamer.objects.frames import SAME_LOOK, Frame
 
 # Evidence is the sum of the detections' log odds, against those of a score that says nothing either way.
 NEUTRAL_SCORE, SUREST_SCORE = 0.75, 0.99
+FAINT, SURE = 0.3, 0.8  # scores from which a detection may continue a track, and start one
 MISS, CONFIRMED, REFUTED = -2.0, 4.0, -3.0
 DETECTION_WEIGHT = np.array([0.7, 0.7, 0.5, 0.5])  # of centre and size, against the carried box
 ASTRAY = 0.2  # the overlap with the detection below which the carried box has followed something else
@@ -124,7 +125,8 @@ class Track:
             Sighting(t, at + error * (t - since) / (time - since)) for t, at in carried if t < time
         )
         self._settle(Sighting(time, box.clip(0, 1)))
-        self._edges, self._detected_at, self._overlooked = frame.edges(self.box), time, 0
+        if score >= FAINT:
+            self._edges, self._detected_at, self._overlooked = frame.edges(self.box), time, 0
         if colours is not None:
             mixed = self.colours + max(COLOUR_WEIGHT, 1 / (self.hits + 1)) * (colours - self.colours)
             self.colours = mixed / np.linalg.norm(mixed)

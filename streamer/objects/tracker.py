@@ -14,14 +14,15 @@ from streamer.objects.attention import Attention, Look
 from streamer.objects.classes import Classes
 from streamer.objects.colours import colours
 from streamer.objects.frames import Frame
-from streamer.objects.matching import FAINT, PART, SAME_BOX, SURE, match, share_inside, without_parts
-from streamer.objects.track import MISS, NEUTRAL_SCORE, Track
+from streamer.objects.matching import PART, SAME_BOX, match, share_inside, without_parts
+from streamer.objects.track import FAINT, MISS, NEUTRAL_SCORE, SURE, Track
 
 STIRRING = 0.03  # the share of a box that has changed
 CROWDED = 0.3  # the share of a box that lies in others, from which its colours are theirs too
 # Once it has had these seconds to find what was there, the detector must be surer of a place where nothing has changed.
 # It sees the same pixels for hours, and would otherwise take a shrub for a car sooner or later.
 STOCKTAKING, UNCHANGED_SCORE = 10.0, 0.95
+MOST_TRIES = 8
 TRACE_BACK = 3.0  # seconds
 CROP_EDGE = 0.01  # of the crop
 
@@ -84,7 +85,10 @@ class Tracker:
         return ended
 
     def _is_pending(self, track: Track) -> bool:
-        return not track.number and track.close_up is not False and track.hits < 8
+        """Whether another look would settle what it is, though it does not move."""
+        if track.number:
+            return track.score < FAINT and track.evidence >= 0
+        return track.close_up is not False and track.hits < MOST_TRIES
 
     def _carry(self, last: Frame, frame: Frame) -> None:
         for track in self.tracks:

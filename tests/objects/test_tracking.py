@@ -151,3 +151,10 @@ def test_what_turns_up_where_nothing_has_changed_must_be_plain(detector, score, 
         return draw([Actor(BLUE, lambda _: (0.5, 0.8), CAR)], time)
 
     assert len(of_type(play(picture, 120, rate=2), "enter")) == found
+
+
+def test_a_thing_of_another_class_in_its_place_does_not_keep_a_track():
+    sitter, chair = Actor(RED, lambda _: (0.5, 0.8), (0.3, 0.5)), Actor(BLUE, lambda _: (0.5, 0.77), (0.26, 0.42))
+    records = play(lambda time: draw([sitter if time < 2 else chair], time), 15, objects="person")
+    (leave,) = of_type(records, "leave")
+    assert leave["reason"] == "left" and leave["time"] < 6
