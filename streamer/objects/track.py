@@ -59,9 +59,9 @@ class Track:
         """Whether its pixels have changed since it was last looked at, and whether it has ever left its place."""
         self._carried: deque[Sighting] = deque(maxlen=MOST_UNSETTLED)
         self._neutral, self._travel = neutral, np.zeros(2)
-        self._detected_at, self._missed_at, self._overlooked = frame.time, math.inf, 0
+        self._detected_at, self._missed_at, self.overlooked = frame.time, math.inf, 0
         self._latest = deque([self.seen])
-        self._stand, self._edges = self.seen, frame.edges(box)
+        self._stand, self._template = self.seen, (box, frame.edges(box))
 
     @property
     def is_proven(self) -> bool:
@@ -126,7 +126,7 @@ class Track:
         )
         self._settle(Sighting(time, box.clip(0, 1)))
         if score >= FAINT:
-            self._edges, self._detected_at, self._overlooked = frame.edges(self.box), time, 0
+            self._template, self._detected_at, self.overlooked = (self.box, frame.edges(self.box)), time, 0
         if colours is not None:
             mixed = self.colours + max(COLOUR_WEIGHT, 1 / (self.hits + 1)) * (colours - self.colours)
             self.colours = mixed / np.linalg.norm(mixed)
@@ -136,9 +136,10 @@ class Track:
 
         So does a box that has stuck to a signpost, so only an object that was seen to stand there is trusted for long.
         """
-        self._overlooked += 1
-        trusted = self.is_established or self._overlooked <= MOST_OVERLOOKED
-        return trusted and bool(self._edges @ frame.edges(self.seen.box) >= SAME_LOOK)
+        self.overlooked += 1
+        trusted = self.is_established or self.overlooked <= MOST_OVERLOOKED
+        box, edges = self._template
+        return trusted and bool(edges @ frame.edges(box) >= SAME_LOOK)
 
     def stay(self, time: float) -> None:
         self._settle(Sighting(time, self.seen.box))

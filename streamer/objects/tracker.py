@@ -87,7 +87,7 @@ class Tracker:
     def _is_pending(self, track: Track) -> bool:
         """Whether another look would settle what it is, though it does not move."""
         if track.number:
-            return track.score < FAINT and track.evidence >= 0
+            return track.score < FAINT and not (track.misses or track.overlooked)
         return track.close_up is not False and track.hits < MOST_TRIES
 
     def _carry(self, last: Frame, frame: Frame) -> None:
