@@ -68,9 +68,10 @@ def test_the_examples_for_files_run(workplace):
     assert all((workplace / name).is_file() for name in ("holiday.jsonl", "holiday.csv", "logs/day.mp4.jsonl"))
 
 
-def test_the_example_log_follows_the_schema():
+@pytest.mark.parametrize("page", ["log", "objects"])
+def test_the_example_log_follows_the_schema(page):
     schema = json.loads((ROOT / "streamer/events/schema.json").read_text())
-    (example,) = blocks(ROOT / "docs/log.md", "json")
+    (example,) = blocks(ROOT / f"docs/{page}.md", "json")
     for line in example.splitlines():
         jsonschema.validate(json.loads(line), schema)
 

@@ -1,7 +1,7 @@
 """Object tracking against its targets: python -m tools.bench.objects [SECTION...]
 
-Needs ffmpeg, mediamtx and the data sets. On two idle cores each section takes under three minutes, except `busy_soak`,
-which runs only when it is named.
+Needs ffmpeg, mediamtx and the data sets. On two idle cores each section takes up to about three minutes, except
+`busy_soak`, which runs only when it is named.
 """
 
 import io
