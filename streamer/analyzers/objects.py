@@ -11,9 +11,10 @@ from streamer.config.settings import Settings
 from streamer.config.shapes import Line, Polygon
 from streamer.errors import UsageError
 from streamer.events.records import Header, Kinds, Record, Status, Summary, TrackedObject, Tracks, as_json, rounded
+from streamer.media.picture import Picture
 from streamer.media.second import DecodeRequirements, Second, TimedPicture
 from streamer.names import slug
-from streamer.networks.detector import open_detector
+from streamer.networks.detector import detect, open_detector
 from streamer.networks.network import Runtime
 from streamer.objects.classes import Classes
 from streamer.sources.base import SourceInfo
@@ -46,8 +47,7 @@ class ObjectAnalyzer(Analyzer):
 
     def warm_up(self) -> None:
         if not self._warm:
-            width, height = self.detector.input_size(1, 1, 64)
-            self.detector(np.zeros((height, width, 3), np.uint8))
+            detect(self.detector, Picture.from_array(np.zeros((64, 64, 3), np.uint8)), 64)  # loads the scaler too
             self._warm = True
 
     def start(self, source: SourceInfo, wanted: Kinds) -> Analysis:
