@@ -24,6 +24,10 @@ STORED = [
     records.Utterance(start=1, end=2, text="hello", words=[records.Word("hello", 1, 2)]),
     records.Status(),
     records.Status(sound_level=-30.5, dropped={"frames": 2}, open=[records.OpenEvent(1, "dog", 1, [4, 6])]),
+    records.Enter(track=1, concept="person", time=1.5, box=BOX, zone="porch", score=0.9),
+    records.Cross(track=1, concept="person", time=2, box=BOX, line="gate", direction="in"),
+    records.Linger(track=1, concept="person", time=16.5, box=BOX, zone="porch"),
+    records.Leave(track=1, concept="person", time=20, box=BOX, stayed=18.5, moved=True, path=[[1.5, *BOX]]),
     records.Error(message="no such file"),
     records.Summary(seconds=0, complete=True),
     records.Summary(seconds=9, analysed=7, complete=False, problem="cut short", gaps=1, undelivered={"mqtt": 3}),
@@ -31,6 +35,7 @@ STORED = [
 ]
 TRANSIENT = [
     records.LatestWindow(start=0, end=3, scores={"dog": 0.25}, events=[EVENT]),
+    records.Tracks(time=0, objects=[], counts=records.Counts(present={"person": 1})),
     records.Progress(start=0, end=1, sound_level=None),
     records.Snapshot(start=0, jpeg=b"\xff\xd8"),
     records.Thumbnail(start=0, jpeg=b"\xff\xd8"),
@@ -43,7 +48,7 @@ def kind_of(record):
 
 def test_there_is_an_example_of_every_kind():
     kinds = {one for one in vars(records).values() if isinstance(one, type) and issubclass(one, records.Record)}
-    assert set(map(type, STORED + TRANSIENT)) == kinds - {records.Record}
+    assert set(map(type, STORED + TRANSIENT)) == kinds - {records.Record, records.ObjectEvent}
     assert set(map(type, STORED)) == {*records.LOGGED, records.Scores}
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from tests.sound.signals import laid_out, noise, read, seconds_of, tone, write
+from tests.views.signals import laid_out, noise, read, seconds_of, tone, write
 
 import streamer
 from streamer.model.file import load_model

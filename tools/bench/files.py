@@ -83,9 +83,22 @@ def still(runs: int) -> None:
 
 
 def short(runs: int) -> None:
-    importing = [sys.executable, "-c", "import av, numba, onnxruntime"]
-    clip, imports = in_turns(5 * runs, annotate(inputs.short_clip()), importing)
-    report("5 s clip", streamer=clip.seconds, imports=imports.seconds, ratio=clip.seconds / imports.seconds)
+    (clip,) = in_turns(runs, annotate(inputs.short_clip()))
+    report("5 s clip", streamer=clip.seconds)
+
+
+def overhead(runs: int) -> None:
+    """What each of the two savings in a process's fixed cost is worth, by undoing it."""
+    undone = {
+        "streamer": "pass",
+        "without_gc_freeze": "import gc; gc.freeze = lambda: None",
+        "with_numbas_cache": "import sys, streamer.kernels as k; "
+        "k._quick_cache = lambda: sys.modules['numba.core.caching'].FunctionCache",
+    }
+    arguments = ["annotate", inputs.lasting(2), "--fast"]
+    start = "import runpy; runpy.run_module('streamer', run_name='__main__')"
+    timings = in_turns(runs, *([sys.executable, "-c", f"{undo}; {start}", *arguments] for undo in undone.values()))
+    report("--fast, 2 minutes", **{name: timing.seconds for name, timing in zip(undone, timings, strict=True)})
 
 
 def first(runs: int) -> None:
@@ -119,7 +132,7 @@ def codecs(runs: int) -> None:
         report(path.name, **times, concepts=default.concepts, fast_concepts=fast.concepts)
 
 
-SECTIONS = {section.__name__: section for section in (short, first, codecs, long, still, many, memory)}
+SECTIONS = {section.__name__: section for section in (short, overhead, first, codecs, long, still, many, memory)}
 
 
 @click.command(help=__doc__)
