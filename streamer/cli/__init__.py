@@ -1,8 +1,6 @@
 """The command line: a thin module per command, each loaded only when it is called."""
 
-import atexit
 import contextlib
-import gc
 import importlib
 import logging
 import os
@@ -96,7 +94,6 @@ def main() -> None:
     """Say what is in a video, a sound file or a camera's stream, and when."""
     # Decoding threads need the GIL for a moment per packet, and by default would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
-    atexit.register(gc.freeze)  # spares the interpreter a last search for garbage; see docs/benchmarks.md
     logger = logging.getLogger("streamer")
     logger.handlers = [_AboveProgress()]
     logger.setLevel(logging.INFO)

@@ -87,18 +87,16 @@ def short(runs: int) -> None:
     report("5 s clip", streamer=clip.seconds)
 
 
-def overhead(runs: int) -> None:
-    """What each of the two savings in a process's fixed cost is worth, by undoing it."""
-    undone = {
-        "streamer": "pass",
-        "without_gc_freeze": "import gc; gc.freeze = lambda: None",
-        "with_numbas_cache": "import sys, streamer.kernels as k; "
-        "k._quick_cache = lambda: sys.modules['numba.core.caching'].FunctionCache",
-    }
-    arguments = ["annotate", inputs.lasting(2), "--fast"]
-    start = "import runpy; runpy.run_module('streamer', run_name='__main__')"
-    timings = in_turns(runs, *([sys.executable, "-c", f"{undo}; {start}", *arguments] for undo in undone.values()))
-    report("--fast, 2 minutes", **{name: timing.seconds for name, timing in zip(undone, timings, strict=True)})
+def kernel_cache(runs: int) -> None:
+    """What loading kernels without the compiler is worth, against numba's own cache."""
+    arguments = [inputs.lasting(2), "--fast"]
+    plain = (
+        "import runpy, sys, streamer.kernels as k; "
+        "k._quick_cache = lambda: sys.modules['numba.core.caching'].FunctionCache; "
+        "runpy.run_module('streamer', run_name='__main__')"
+    )
+    ours, numbas = in_turns(runs, annotate(*arguments), [sys.executable, "-c", plain, "annotate", *arguments])
+    report("--fast, 2 minutes", streamer=ours.seconds, with_numbas_cache=numbas.seconds)
 
 
 def first(runs: int) -> None:
@@ -132,7 +130,7 @@ def codecs(runs: int) -> None:
         report(path.name, **times, concepts=default.concepts, fast_concepts=fast.concepts)
 
 
-SECTIONS = {section.__name__: section for section in (short, overhead, first, codecs, long, still, many, memory)}
+SECTIONS = {section.__name__: section for section in (short, kernel_cache, first, codecs, long, still, many, memory)}
 
 
 @click.command(help=__doc__)
