@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from tests.views.signals import laid_out, noise, read, seconds_of, tone, write
 
 import streamer
 from streamer.model.file import load_model
 from streamer.views.mel import MelStream
 from tests.support import concepts_in, real_data
+from tests.views.signals import laid_out, noise, read, seconds_of, tone, write
 from tools.general.outdoors import for_outdoors
 from tools.general.recordings import rows
 from tools.general.wind import in_wind

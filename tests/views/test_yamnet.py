@@ -93,5 +93,7 @@ def test_the_manuals_example_runs(folder, tmp_path):
     require_networks(Spectrogram())
     glass = next(row.path for row in read_labels(real_data("sounds") / "labels.csv") if "glass_breaking" in row.present)
     ffmpeg(["-i", glass], tmp_path / "kitchen.mp4")
-    (example,) = re.findall(r"streamer (annotate .* --sounds .*)", (ROOT / "docs/sounds.md").read_text(encoding="utf-8"))
+    (example,) = re.findall(
+        r"streamer (annotate .* --sounds .*)", (ROOT / "docs/sounds.md").read_text(encoding="utf-8")
+    )
     assert "glass" in concepts_in(parse_log(cli(*example.split(), cwd=tmp_path).stdout))
