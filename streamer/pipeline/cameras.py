@@ -70,7 +70,8 @@ def _pipeline(camera: Camera, shared: Pipeline) -> Pipeline:
 def _merge(
     sources: Sequence[Generator[Record, None, None]], stop: threading.Event, halt: threading.Event
 ) -> Generator[Record, None, None]:
-    ready: queue.SimpleQueue[Record | Exception | None] = queue.SimpleQueue()
+    # Not a SimpleQueue, whose timed `get` waits without end if a signal handler runs past the deadline.
+    ready: queue.Queue[Record | Exception | None] = queue.Queue()
     abandoned = threading.Event()
 
     def forward(records: Generator[Record, None, None]) -> None:
