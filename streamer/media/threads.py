@@ -17,6 +17,7 @@ import av.container.core
 # Reads end within a tenth of a second. This is for what cannot be interrupted: a name lookup, or loading a network.
 EXIT_TIMEOUT = 10.0
 LONGER_THAN_ANY_TIMEOUT = 1e6
+# How often a waiting thread looks whether it should stop.
 STOP_POLL_SECONDS = 0.1
 
 T = TypeVar("T")

@@ -15,9 +15,8 @@ from streamer.config.locations import Url
 from streamer.config.stream_keys import redact_given
 from streamer.errors import SourceError, StreamerError, UsageError
 from streamer.events.records import Error, Kinds, Record
-from streamer.media.threads import MediaThread, is_cancelled
+from streamer.media.threads import STOP_POLL_SECONDS, MediaThread, is_cancelled
 from streamer.pipeline.pipeline import Pipeline
-from streamer.sources.live.feed import POLL
 from streamer.sources.opening import may_be_endless, open_source
 
 log = logging.getLogger(__name__)
@@ -78,7 +77,9 @@ def _merge(
         try:
             with contextlib.closing(records):
                 for record in itertools.takewhile(lambda _: not abandoned.is_set(), records):
-                    while ready.qsize() > RECORDS_AHEAD and not is_cancelled() and not abandoned.wait(POLL):
+                    while (
+                        ready.qsize() > RECORDS_AHEAD and not is_cancelled() and not abandoned.wait(STOP_POLL_SECONDS)
+                    ):
                         pass
                     ready.put(record)
         except Exception as error:
@@ -94,7 +95,7 @@ def _merge(
                 halt.set()
                 deadline = time.monotonic() + WINDING_UP
             try:
-                entry = ready.get(timeout=POLL)
+                entry = ready.get(timeout=STOP_POLL_SECONDS)
             except queue.Empty:
                 if deadline is not None and time.monotonic() > deadline:
                     break

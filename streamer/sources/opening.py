@@ -6,11 +6,12 @@ import time
 
 from streamer.config.cameras import Camera
 from streamer.config.locations import Devices, Location, Recording, Stdin, Url
+from streamer.media.threads import STOP_POLL_SECONDS
 from streamer.sources.base import Source
 from streamer.sources.files import FileSource
 from streamer.sources.live.choice import Choice
 from streamer.sources.live.download import DownloadSource
-from streamer.sources.live.feed import POLL, TIMEOUT, Attempt, Opener, Unavailable
+from streamer.sources.live.feed import TIMEOUT, Attempt, Opener, Unavailable
 from streamer.sources.live.microphone import open_microphone
 from streamer.sources.live.pipe import open_stdin
 from streamer.sources.live.source import LiveSource
@@ -31,7 +32,7 @@ def open_source(camera: Camera, stop: threading.Event) -> Source:
     attempt = Attempt(_openers(camera))
     if isinstance(location, Stdin) or (isinstance(location, Url) and location.address.startswith("http")):
         is_camera = isinstance(location, Url) and may_be_endless(location)
-        while not attempt.wait(POLL) and not stop.is_set():
+        while not attempt.wait(STOP_POLL_SECONDS) and not stop.is_set():
             if is_camera and time.monotonic() > attempt.began + TIMEOUT:
                 break
         if attempt.feeds and attempt.feeds[0].recording:

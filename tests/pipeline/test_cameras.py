@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from streamer.pipeline.cameras import POLL, _merge
+from streamer.media.threads import STOP_POLL_SECONDS
+from streamer.pipeline.cameras import _merge
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
@@ -12,11 +13,11 @@ def test_a_signal_that_outlasts_a_poll_still_stops_a_silent_source():
     stop, halt, main = threading.Event(), threading.Event(), threading.get_ident()
 
     def handle(*_):
-        time.sleep(2 * POLL)
+        time.sleep(2 * STOP_POLL_SECONDS)
         stop.set()
 
     def silent():
-        time.sleep(POLL / 2)
+        time.sleep(STOP_POLL_SECONDS / 2)
         signal.pthread_kill(main, signal.SIGUSR1)
         yield halt.wait(10)
 

@@ -12,8 +12,6 @@ from av.container import InputContainer
 from streamer.errors import SourceError
 from streamer.media.threads import MediaThread
 
-# How often a waiting thread looks whether it should stop.
-POLL = 0.1
 # A camera that has sent nothing for this long is taken to be gone.
 TIMEOUT = 5.0
 # How much of a stream FFmpeg may read to learn what is in it. Its own 5 s would hold up the first window.

@@ -15,9 +15,10 @@ from av.container import InputContainer
 from streamer.errors import SourceError
 from streamer.media.ring_buffer import PacketBatcher
 from streamer.media.second import DecodeRequirements, Gap, Outage, TimedPicture
+from streamer.media.threads import STOP_POLL_SECONDS
 from streamer.sources.base import Item, SourceInfo
 from streamer.sources.live.connection import Connection
-from streamer.sources.live.feed import POLL, PROBE_SECONDS, Attempt, Feed, Unavailable
+from streamer.sources.live.feed import PROBE_SECONDS, Attempt, Feed, Unavailable
 from streamer.sources.live.health import Health
 from streamer.sources.live.receiver import Arrival, Receiver
 from streamer.sources.live.timing import WallClock
@@ -106,7 +107,7 @@ class LiveSource:
     def _wait(self, is_over: Callable[[float], bool]) -> Generator[Item, None, bool]:
         """Give status records while unconnected. False if the run has come to its end."""
         while not self._stop.is_set() and self._now() < self._duration:
-            if is_over(POLL):
+            if is_over(STOP_POLL_SECONDS):
                 return not self._stop.is_set()  # stopping interrupts an attempt, which has not failed
             if self._health.status_is_due:
                 yield self._health.status(self._now(), self._down)
@@ -134,7 +135,7 @@ class LiveSource:
         with Receiver(feeds) as receiver:
             connection, breakdown, heard = None, None, [opened] * len(feeds)
             while not (self._stop.is_set() or receiver.exhausted or breakdown):
-                if arrival := receiver.get(POLL):
+                if arrival := receiver.get(STOP_POLL_SECONDS):
                     heard[arrival.feed] = arrival.time
                     container = cast(InputContainer, arrival.packet.stream.container)
                     if container is not feeds[arrival.feed].container:  # see following_codecs
