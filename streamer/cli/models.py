@@ -21,6 +21,7 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     from streamer.model.evidence import subject_views
     from streamer.model.file import find_model, load_model, shipped_models
     from streamer.model.sounds import sound_names
+    from streamer.model.terms import STATEMENTS
     from streamer.networks.network import DETR, DINO, MOBILENET, Runtime
     from streamer.speech.models import model_folder
 
@@ -39,7 +40,9 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     if speech or sounds:
         return
     for path, model in loaded.items():
-        click.echo("\n".join([f"{model.name} ({path})", *_concept_table(model), ""]))
+        click.echo(
+            "\n".join([f"{model.name} ({path})", f"  terms: {STATEMENTS[model.terms]}", *_concept_table(model), ""])
+        )
     for network in (MOBILENET, DINO, DETR):
         absent = f"not downloaded, or damaged ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
         click.echo(f"network {network.name}: {'ready' if network.is_ready() else absent}")

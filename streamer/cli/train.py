@@ -21,6 +21,7 @@ from streamer.config.training import TrainingConfig
 @options(OutputSettings, only=["force"])
 def command(labels: Path, output: str, **given: Any) -> None:
     """Learn concepts from LABELS: a CSV file, a folder with a subfolder per concept, or Label Studio's export."""
+    from streamer.model.terms import STATEMENTS
     from streamer.training.training import train
 
     model = train(labels, output, **given)
@@ -37,4 +38,5 @@ def command(labels: Path, output: str, **given: Any) -> None:
         for name, note in model.about["concepts"].items()
     ]
     click.echo(columns([["concept", "examples", "held-out AP", "threshold", "fusion", "weights", ""], *lines]))
+    click.echo(f"streamer: terms: {STATEMENTS[model.terms]}", err=True)
     click.echo(f"streamer: wrote {output}; use it with `streamer annotate --model {output}`", err=True)

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from streamer.arrays import Array
 from streamer.errors import ModelError, unknown
 from streamer.files import replacing
 from streamer.model.model import Model
+from streamer.model.terms import Terms, terms_of_views
 from streamer.serialization import from_json, to_json
 
 ModelChoice = str | Path | Model
@@ -89,7 +91,15 @@ def _read(archive: zipfile.ZipFile) -> Model:
     model = from_json(description["model"], arrays.__getitem__)
     if not isinstance(model, Model) or not any(concept.voters for concept in model.concepts.values()):
         raise ValueError("it knows no concept")
-    return model
+    return model if "terms" in description["model"] else replace(model, terms=_unrecorded_terms(model))
+
+
+def _unrecorded_terms(model: Model) -> Terms:
+    """Before models recorded their terms, `train` took negatives and its music detector from research data."""
+    had_negatives = {"picture.dino", "picture.mobilenet", "sound.spectrogram", "yamnet"}
+    if model.music or "base" in model.about or any(view.kind in had_negatives for view in model.views.values()):
+        return "research"
+    return terms_of_views(model.views.values())
 
 
 def _array(content: bytes) -> Array:

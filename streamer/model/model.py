@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from streamer.model.concept import Concept
+from streamer.model.terms import Terms
 from streamer.serialization import Serializable
 from streamer.views.base import View
 
@@ -30,6 +31,8 @@ class Model(Serializable, kind="model"):
     """The detector behind each concept's `music_discount`."""
     about: Mapping[str, Any] = field(default_factory=dict)
     """Notes from training, as JSON data. Scoring does not read them."""
+    terms: Terms = "permissive"
+    """`research` if any part was learnt from data that is for non-commercial research only."""
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {textwrap.shorten(', '.join(self.concepts), 160, placeholder=' ...')}>"

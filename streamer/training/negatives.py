@@ -9,6 +9,8 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED
+from streamer.model.model import Model
+from streamer.model.terms import Terms, terms_of_views
 from streamer.training.examples import Bag, Examples
 from streamer.training.fusion import OutOfFoldScores
 from streamer.training.labels import Row
@@ -33,6 +35,11 @@ def background_of(view: View) -> Array | None:
             return None
         number = arrays["keys"].tolist().index(view.key)
         return arrays[f"levels{number}"] * arrays[f"steps{number}"] + arrays[f"floors{number}"]
+
+
+def terms_of_fit(model: Model) -> Terms:
+    views = model.views.values()
+    return "research" if any(background_of(view) is not None for view in views) else terms_of_views(views)
 
 
 def with_background(examples: Examples, views: Mapping[str, View], concepts: Sequence[str]) -> Examples:

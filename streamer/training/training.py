@@ -18,6 +18,7 @@ from streamer.files import OutputKind, check_output
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED, ModelChoice, load_model, save_model
 from streamer.model.model import Model
+from streamer.model.terms import strictest
 from streamer.names import without_sense
 from streamer.serialization import to_json
 from streamer.training.correcting import correct
@@ -25,6 +26,7 @@ from streamer.training.fitting import fit_concepts
 from streamer.training.labels import Labels, Row, concepts_of, rows_of
 from streamer.training.model_selection import choose_views
 from streamer.training.music import detector_of
+from streamer.training.negatives import terms_of_fit
 from streamer.training.reading import open_reader
 from streamer.training.table import LabelsError
 from streamer.views.base import View
@@ -80,6 +82,7 @@ def train(
         if new:
             detector = detector_of(model) or detector_of(load_model("general"))
             fitted = fit_concepts(rows, new, config, reader, detector)
+            fitted = replace(fitted, terms=terms_of_fit(fitted))
             if detector and model.music is None and any(c.music_discount for c in fitted.concepts.values()):
                 model = _joined(model, detector)
             model, notes = _joined(model, fitted), notes | fitted.about["concepts"]
@@ -150,7 +153,8 @@ def _joined(model: Model, other: Model) -> Model:
         return replace(concept, voters=voters)
 
     concepts = {**model.concepts, **{name: moved(concept) for name, concept in other.concepts.items()}}
-    return replace(model, views=views, concepts=concepts, music=moved(other.music) if other.music else model.music)
+    music = moved(other.music) if other.music else model.music
+    return replace(model, views=views, concepts=concepts, music=music, terms=strictest(model.terms, other.terms))
 
 
 def _settings(view: View) -> object:

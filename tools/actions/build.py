@@ -41,7 +41,7 @@ def build() -> Model:
     [model] = select([model], concepts=kept, thresholds=thresholds)
     model = replace(model, concepts={name: _needing_sight(concept) for name, concept in model.concepts.items()})
     notes = {name: notes[name] | {"threshold": thresholds[name]} for name in kept}
-    return replace(model, name="actions", about={"concepts": notes})
+    return replace(model, name="actions", about={"concepts": notes}, terms="research")
 
 
 def _needing_sight(concept: Concept) -> Concept:

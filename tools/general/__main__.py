@@ -20,7 +20,8 @@ def assemble(sight: Model, hearing: Model) -> Model:
     for name in sight.concepts.keys() & hearing.concepts.keys():
         concepts[name] = _seen_or_heard(sight.concepts[name], hearing.concepts[name])
     views = {**sight.views, **hearing.views, **motion.views}
-    return for_outdoors(Model("general", views, dict(sorted(concepts.items())), sight.cascade, hearing.music))
+    model = Model("general", views, dict(sorted(concepts.items())), sight.cascade, hearing.music, terms="research")
+    return for_outdoors(model)
 
 
 def _seen_or_heard(sight: Concept, hearing: Concept) -> Concept:
