@@ -5,12 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from streamer.arrays import Array
-from streamer.networks.graph import Graph
+from streamer.networks.graph import Affine, Graph, rotation
 
 WIDTH, HEADS, LAYERS, PATCH, TRAINED_GRID = 384, 6, 12, 14, 37
 NORM_EPSILON = 1e-6
-
-Affine = tuple[Array, Array]
 
 
 def convert(weights: Mapping[str, Array], *, quantised: bool = True) -> bytes:
@@ -32,7 +30,7 @@ class _Layers:
 
     def __init__(self, weights: Mapping[str, Array], quantised: bool) -> None:
         self.graph = Graph()
-        self._weights, self._quantised, self._turn = weights, quantised, _rotation()
+        self._weights, self._quantised, self._turn = weights, quantised, rotation(WIDTH)
 
     def tokens(self) -> str:
         graph = self.graph
@@ -42,19 +40,15 @@ class _Layers:
         positions = self._weights["embeddings.position_embeddings"][0] @ self._turn
         # Bicubic resizing is separable, and as two matrix products it is fifty times as fast as the Resize operator.
         resized = graph("MatMul", self._resizer(patches, 2), positions[1:].reshape(TRAINED_GRID, -1))
-        resized = graph("MatMul", self._resizer(patches, 3), self._shaped(resized, -1, TRAINED_GRID, WIDTH))
-        rows = graph("Add", graph("Transpose", self._shaped(patches, WIDTH, -1)), self._shaped(resized, -1, WIDTH))
+        resized = graph("MatMul", self._resizer(patches, 3), graph.shaped(resized, -1, TRAINED_GRID, WIDTH))
+        rows = graph("Add", graph("Transpose", graph.shaped(patches, WIDTH, -1)), graph.shaped(resized, -1, WIDTH))
         return graph("Concat", self._weights["embeddings.cls_token"][0] @ self._turn + positions[:1], rows, axis=0)
 
     def attend(self, x: str, layer: str) -> str:
-        graph, size = self.graph, WIDTH // HEADS
+        graph = self.graph
         parts = [self._reading(f"{layer}.norm1", f"{layer}.attention.attention.{n}") for n in ("query", "key", "value")]
         matrix, bias = map(np.hstack, zip(*parts, strict=True))
-        joined = self._shaped(self._dense(self._normalised(x), (matrix, bias)), -1, 3 * HEADS, size)
-        queries, keys, values = graph.several(3, "Split", graph("Transpose", joined, perm=[1, 0, 2]), num_outputs=3)
-        likeness = graph("MatMul", queries, graph("Transpose", keys, perm=[0, 2, 1]))
-        attention = graph("Softmax", graph("Mul", likeness, np.array(size**-0.5)))
-        gathered = self._shaped(graph("Transpose", graph("MatMul", attention, values), perm=[1, 0, 2]), -1, WIDTH)
+        gathered = graph.attention(self._dense(self._normalised(x), (matrix, bias)), HEADS, WIDTH)
         output = self._writing(f"{layer}.attention.output.dense", f"{layer}.layer_scale1")
         return graph("Add", x, self._dense(gathered, output))
 
@@ -69,7 +63,7 @@ class _Layers:
         patches = graph("Slice", x, np.array([1]), np.array([np.iinfo(np.int64).max]))
         both = graph("Concat", first, graph("ReduceMean", patches, np.array([0])), axis=0)
         gain, shift = self._pair("layernorm")
-        return self._shaped(graph("Gemm", both, self._turn.T * gain, shift), 1, -1)
+        return graph.shaped(graph("Gemm", both, self._turn.T * gain, shift), 1, -1)
 
     def _pair(self, layer: str) -> Affine:
         return self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"]
@@ -95,15 +89,3 @@ class _Layers:
 
     def _normalised(self, x: str) -> str:
         return self.graph("LayerNormalization", x, np.ones(WIDTH), epsilon=NORM_EPSILON)
-
-    def _shaped(self, x: str, *shape: int) -> str:
-        return self.graph("Reshape", x, np.array(shape))
-
-
-def _rotation() -> Array:
-    """An orthogonal matrix that mixes all channels and keeps their mean, so that normalisation commutes with it."""
-    angles = 2 * np.pi * np.outer(np.arange(WIDTH), np.arange(WIDTH)) / WIDTH
-    hartley = (np.cos(angles) + np.sin(angles)) / np.sqrt(WIDTH)
-    signs = np.random.RandomState(0).choice([-1, 1], WIDTH)  # the one generator whose numbers NumPy never changes
-    signs[0] = 1
-    return ((hartley * signs) @ hartley).astype(np.float32)

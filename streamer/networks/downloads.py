@@ -2,6 +2,9 @@
 
 import logging
 import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +31,11 @@ class Download:
 
     def fetch(self, *, offline: bool) -> Path:
         """The checked file, from the user's folder, the cache or its publisher. A damaged download is replaced."""
-        if found := self.find():
-            return found
-        path = self.users_copy() or self._download(offline)
-        if sha256_of(path) != self.sha256:
-            raise ModelError(f"{path} is damaged or is not the file at {self.url} (its SHA-256 differs); delete it")
-        return path
+        return self.find() or self._checked(self.users_copy() or self._download(self._retrieve, offline))
+
+    def is_present(self) -> bool:
+        """Quicker than `find`, since it checks nothing."""
+        return bool(self.users_copy() or self._cached())
 
     def find(self) -> Path | None:
         """The file, if it is whole on this machine already."""
@@ -44,7 +46,12 @@ class Download:
         folder = os.environ.get(FOLDER_VARIABLE)
         return own if folder and (own := Path(folder).expanduser() / self.name).is_file() else None
 
-    def _download(self, offline: bool) -> Path:
+    def _checked(self, path: Path) -> Path:
+        if sha256_of(path) != self.sha256:
+            raise ModelError(f"{path} is damaged or is not the file at {self.url} (its SHA-256 differs); delete it")
+        return path
+
+    def _download(self, retrieve: Callable[[], Path], offline: bool) -> Path:
         advice = (
             f"run `streamer models {self.option}` while online, or save {self.url} "
             f"as {self.name} in a folder and set {FOLDER_VARIABLE} to that folder"
@@ -54,7 +61,7 @@ class Download:
             raise ModelError(f"{self.name} is {state} and downloads are off; {advice}")
         log.info("Downloading %s (%d MB, once) from %s", self.name, self.megabytes, self.url)
         try:
-            return self._retrieve()
+            return retrieve()
         except Exception as error:  # the HTTP clients share no base class for what can go wrong
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(f"cannot download {self.name} ({cause}); {advice}") from None
@@ -64,7 +71,6 @@ class Download:
         return path if path.is_file() else None
 
     def _retrieve(self) -> Path:
-        import shutil
         import urllib.request
 
         from tqdm import tqdm
@@ -82,23 +88,37 @@ class Download:
 
 
 class HubWeights(Download):
-    """The weights of a Hugging Face repository at one revision. They share the hub's own cache and settings."""
+    """A file of a Hugging Face repository at one revision. It shares the hub's own cache and settings."""
 
-    def __init__(self, repository: str, revision: str, sha256: str, megabytes: int) -> None:
-        url = f"https://huggingface.co/{repository}/resolve/{revision}/{HUB_FILE}"
-        super().__init__(f"{repository.partition('/')[2]}.safetensors", url, sha256, megabytes)
-        self._repository, self._revision = repository, revision
+    def __init__(
+        self, repository: str, revision: str, sha256: str, megabytes: int, file: str = HUB_FILE, option: str = "--fetch"
+    ) -> None:
+        url = f"https://huggingface.co/{repository}/resolve/{revision}/{file}"
+        super().__init__(repository.partition("/")[2] + Path(file).suffix, url, sha256, megabytes, option)
+        self._repository, self._revision, self._file = repository, revision, file
+
+    @contextmanager
+    def borrowed(self, *, offline: bool) -> Iterator[Path]:
+        """The checked file, for the block only: if it had to be downloaded, it is deleted once the block succeeds."""
+        folder = cache_folder("downloads") / f"{self.name}.partial"
+        yield self.find() or self._checked(self.users_copy() or self._download(lambda: self._retrieve(folder), offline))
+        shutil.rmtree(folder, ignore_errors=True)
 
     def _cached(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        path = try_to_load_from_cache(self._repository, HUB_FILE, revision=self._revision)
+        path = try_to_load_from_cache(self._repository, self._file, revision=self._revision)
         return Path(path).resolve() if isinstance(path, str) else None
 
-    def _retrieve(self) -> Path:
+    def _retrieve(self, folder: Path | None = None) -> Path:
+        """Into `folder`, or else the hub's cache."""
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         # Without a connection this fails at once, where the download would retry, loudly, for half a minute.
-        get_hf_file_metadata(hf_hub_url(self._repository, HUB_FILE, revision=self._revision))
-        damaged = self._cached() is not None
-        return Path(hf_hub_download(self._repository, HUB_FILE, revision=self._revision, force_download=damaged))
+        get_hf_file_metadata(hf_hub_url(self._repository, self._file, revision=self._revision))
+        damaged = folder is None and self._cached() is not None
+        return Path(
+            hf_hub_download(
+                self._repository, self._file, revision=self._revision, local_dir=folder, force_download=damaged
+            )
+        )

@@ -14,6 +14,8 @@ BATCH_NORM_EPSILON = 1e-5
 # Seven bits: without VNNI, x86 adds pairs of byte products in 16 bits, which eight-bit weights would overflow.
 LARGEST_WEIGHT = 63
 
+Affine = tuple[Array, Array]
+
 
 class Graph:
     """Collects operations. A value is the name of an earlier result, or an array, which becomes a constant."""
@@ -43,9 +45,21 @@ class Graph:
         planes = self("Cast", self("Transpose", pixels, perm=[2, 0, 1]), to=TensorProto.FLOAT)
         return self("Mul", self("Sub", planes, mean.reshape(1, 3, 1, 1)), 1 / spread.reshape(1, 3, 1, 1))
 
-    def integer_dense(self, x: str, matrix: Array, bias: Array) -> str:
+    def shaped(self, x: str, *shape: int) -> str:
+        return self("Reshape", x, np.array(shape))
+
+    def attention(self, joined: str, heads: int, width: int) -> str:
+        """Self-attention among rows that each hold a query, a key and a value of `width`, side by side."""
+        size = width // heads
+        by_head = self("Transpose", self.shaped(joined, -1, 3 * heads, size), perm=[1, 0, 2])
+        queries, keys, values = self.several(3, "Split", by_head, num_outputs=3)
+        likeness = self("MatMul", queries, self("Transpose", keys, perm=[0, 2, 1]))
+        attention = self("Softmax", self("Mul", likeness, np.array(size**-0.5)))
+        return self.shaped(self("Transpose", self("MatMul", attention, values), perm=[1, 0, 2]), -1, width)
+
+    def integer_dense(self, x: str, matrix: Array, bias: Array, largest_weight: int = LARGEST_WEIGHT) -> str:
         """x @ matrix + bias, with the product in integers. ONNX Runtime fuses these standard operators into one."""
-        weight_steps = np.abs(matrix).max(axis=0) / LARGEST_WEIGHT
+        weight_steps = np.abs(matrix).max(axis=0) / largest_weight
         levels, step, zero = self.several(3, "DynamicQuantizeLinear", x)
         product = self("MatMulInteger", levels, np.rint(matrix / weight_steps).astype(np.int8), zero)
         return self(
@@ -72,3 +86,12 @@ def fold_norm(weights: Mapping[str, Array], layer: str, norm: str) -> tuple[Arra
     gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
     bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain
     return weights[f"{layer}.weight"] * gain.reshape(-1, 1, 1, 1), bias
+
+
+def rotation(width: int) -> Array:
+    """An orthogonal matrix that mixes all channels and keeps their mean, so that normalisation commutes with it."""
+    angles = 2 * np.pi * np.outer(np.arange(width), np.arange(width)) / width
+    hartley = (np.cos(angles) + np.sin(angles)) / np.sqrt(width)
+    signs = np.random.RandomState(0).choice([-1, 1], width)  # the one generator whose numbers NumPy never changes
+    signs[0] = 1
+    return ((hartley * signs) @ hartley).astype(np.float32)

@@ -63,7 +63,7 @@ class Network:
 
         What is missing is fetched and converted now. The network is loaded when it is first used.
         """
-        provider = _provider(runtime.provider)
+        provider = full_provider(runtime.provider)
         with _opening:
             if not self._path(provider).is_file():
                 self._convert(provider, runtime.offline)
@@ -79,7 +79,7 @@ class Network:
 
     def load(self, runtime: Runtime) -> InferenceSession:
         """The session that all threads share. A conversion that is missing or damaged is made again."""
-        provider = _provider(runtime.provider)
+        provider = full_provider(runtime.provider)
         with _opening:
             with contextlib.suppress(ModelError):
                 return _session(self._path(provider), provider)
@@ -116,9 +116,11 @@ class Network:
                     options.optimized_model_filepath = str(partial)
                     onnxruntime.InferenceSession(graph, options, providers=[CPU])
         except OSError as error:
-            raise ModelError(
-                f"cannot write to {path.parent} ({error.strerror}); set STREAMER_CACHE to a writable folder"
-            ) from None
+            raise unwritable_cache(path.parent, error) from None
+
+
+def unwritable_cache(folder: Path, error: OSError) -> ModelError:
+    return ModelError(f"cannot write to {folder} ({error.strerror}); set STREAMER_CACHE to a writable folder")
 
 
 MOBILENET = Network(
@@ -161,7 +163,7 @@ def _machine() -> str:
     return f"{onnxruntime.__version__} {platform.machine()} {np.show_config('dicts').get('SIMD Extensions')}"
 
 
-def _provider(name: str | None) -> str:
+def full_provider(name: str | None) -> str:
     """The full name of an execution provider: 'cuda' is 'CUDAExecutionProvider'."""
     if name is None:
         return CPU
@@ -196,9 +198,11 @@ def open_session(path: Path, provider: str | None, *, optimised: bool = False) -
     """A session for any ONNX file. One that is `optimised` already loads sooner."""
     import onnxruntime
 
-    options, provider = _options(), _provider(provider)
+    options, provider = _options(), full_provider(provider)
     if optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    else:  # on an x86 processor without VNNI, eight-bit weights then take a slower product that cannot overflow
+        options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         session = onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no base class
