@@ -26,6 +26,14 @@ class Record(msgspec.Struct, kw_only=True, tag_field="type"):
     end_utc: str | None = None
 
 
+class Timebase(msgspec.Struct, omit_defaults=True):
+    """Frame n of a file is shown at `start + n / rate`, and `timecode` is that of frame 0."""
+
+    rate: Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,9}/[1-9][0-9]{0,9}$")]
+    start: Time = 0.0
+    timecode: str | None = None
+
+
 class Header(Record, kw_only=True, tag="source"):
     live: bool
     schema: int = SCHEMA
@@ -37,6 +45,7 @@ class Header(Record, kw_only=True, tag="source"):
     subtitles: bool | None = None
     duration: Time | None = None
     still: bool | None = None
+    timebase: Timebase | None = None
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -50,6 +59,10 @@ class EventStart(Record, kw_only=True, tag="start"):
     score: Fraction = 0.0
     region: Box | None = None
     run: str | None = None
+    snapshot: str | None = None
+    clip: str | None = None
+    clip_start: Time | None = None
+    """The time in the source at which the clip begins. With clips, ClipNames fills in these three."""
 
 
 class Event(Record, kw_only=True, tag="end"):
@@ -66,6 +79,9 @@ class Event(Record, kw_only=True, tag="end"):
     region: Box | None = None
     reason: str = "ended"
     run: str | None = None
+    snapshot: str | None = None
+    clip: str | None = None
+    clip_start: Time | None = None
 
 
 OPEN = "open"
@@ -90,6 +106,19 @@ class Utterance(Record, kw_only=True, tag="speech"):
     words: list[Word] = []
 
 
+class Shot(Record, kw_only=True, tag="shot"):
+    """From its first frame to the first of the next shot. Shots change in the middle of a dissolve or a fade."""
+
+    id: int
+    start: Time
+    end: Time
+    transition: Literal["cut", "fade", "dissolve"] | None = None
+    """How it begins. None at the start of the source, and after a gap."""
+    during: Span | None = None
+    """From the first frame of that fade or dissolve to the first after it."""
+    run: str | None = None
+
+
 class ObjectEvent(Record, kw_only=True):
     """Something that a tracked object did. Without a `zone`, it is about the whole picture."""
 
@@ -99,6 +128,9 @@ class ObjectEvent(Record, kw_only=True):
     box: Box | None = None
     run: str | None = None
     time_utc: str | None = None
+    snapshot: str | None = None
+    clip: str | None = None
+    clip_start: Time | None = None
 
 
 class Enter(ObjectEvent, kw_only=True, tag="enter"):
@@ -180,7 +212,7 @@ class Summary(Record, kw_only=True, tag="summary"):
     given_up: dict[str, int] | None = None
 
 
-LOGGED = (Header, EventStart, Event, GapRecord, Utterance, Enter, Cross, Linger, Leave, Status, Error, Summary)
+LOGGED = (Header, EventStart, Event, GapRecord, Utterance, Shot, Enter, Cross, Linger, Leave, Status, Error, Summary)
 """The records of the event log. Those below come every second, and only if a sink takes them."""
 
 
@@ -232,6 +264,16 @@ class Snapshot(Record, kw_only=True, tag="snapshot"):
 
 class Thumbnail(Snapshot, tag="thumbnail"):
     """The same of a short file."""
+
+
+ALERTS = (EventStart, Enter, Cross, Linger)
+
+
+class AlertPicture(Record, kw_only=True, tag="alert_picture"):
+    """The frame that set off one of the ALERTS, which is the next record of its source."""
+
+    time: Time
+    jpeg: bytes
 
 
 Kinds = tuple[type[Record], ...]

@@ -143,4 +143,4 @@ class ParallelGopDecoder:
 
         sampled = picture and needs.frame_rates and any(map(is_on_show, instants(needs)))
         grey = picture.grey(FRAME_WIDTH, FRAME_HEIGHT) if picture and sampled else None
-        return DecodedFrame(picture if needs.picture and is_on_show(0.5) else None, frame.time, frame.duration, grey)
+        return frame._replace(picture=picture if needs.picture and is_on_show(0.5) else None, grey=grey)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SAMPLE_RATE = 16_000
 FRAME_WIDTH, FRAME_HEIGHT = 160, 120
+MINIATURE_WIDTH, MINIATURE_HEIGHT = 64, 36
 # Below one step of 16-bit sound: what a muted track decodes to.
 DIGITAL_SILENCE = 2e-5
 
@@ -50,6 +51,8 @@ class DecodeRequirements:
     """How many TimedPictures a second are wanted."""
     ignored: tuple[Polygon, ...] = ()
     """Painted grey in every picture."""
+    miniatures: bool = False
+    """Whether every frame is wanted, small. It goes with `picture`."""
 
     def __or__(self, other: DecodeRequirements) -> DecodeRequirements:
         return DecodeRequirements(
@@ -60,6 +63,7 @@ class DecodeRequirements:
             self.packets or other.packets,
             max(self.picture_rate, other.picture_rate),
             self.ignored + other.ignored,
+            self.miniatures or other.miniatures,
         )
 
 
@@ -70,6 +74,13 @@ class Phrase:
     text: str
     start: float
     end: float
+
+
+class Miniature(NamedTuple):
+    time: float
+    duration: float
+    pixels: Array
+    """Upright RGB as uint8 (MINIATURE_HEIGHT, MINIATURE_WIDTH, 3)."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,8 @@ class Second:
     """Set by an overloaded live source: optional work is to be skipped."""
     described: Mapping[str, Array | None] = field(default_factory=dict)
     """What some views have made of this second already, by their keys."""
+    miniatures: tuple[Miniature, ...] = ()
+    """Each frame that begins in this second. The last second also has those of the sliver after it."""
 
     @cached_property
     def audible(self) -> bool:

@@ -16,6 +16,7 @@ from streamer.media.second import (
     SAMPLE_RATE,
     DecodeRequirements,
     Gap,
+    Miniature,
     Phrase,
     Second,
     TimedPicture,
@@ -45,6 +46,7 @@ class DecodedFrame(NamedTuple):
     time: float
     duration: float
     grey: Array | None = None
+    miniature: Array | None = None
 
 
 @dataclass
@@ -53,6 +55,7 @@ class _Draft:
     picture: Picture | None = None
     greys: dict[float, Array] = field(default_factory=dict)
     timed: list[TimedPicture] = field(default_factory=list)
+    miniatures: list[Miniature] = field(default_factory=list)
 
 
 class Timeline:
@@ -110,7 +113,14 @@ class Timeline:
             elif index >= 0:
                 self.late_seconds += len(part) / SAMPLE_RATE
 
-    def add_picture(self, picture: Picture | None, time: float, duration: float, grey: Array | None = None) -> None:
+    def add_picture(
+        self,
+        picture: Picture | None,
+        time: float,
+        duration: float,
+        grey: Array | None = None,
+        miniature: Array | None = None,
+    ) -> None:
         """Show `picture` from `time` until the next one, or for `duration` if none follows in time.
 
         A frame that is not on show in the middle of a second may come as just its `grey` version, or as neither.
@@ -121,6 +131,8 @@ class Timeline:
         self._show_until(time if time - self._shown_from <= LONGEST_HOLD else self._shown_until)
         self._shown, self._shown_grey = picture, grey
         self._shown_from, self._shown_until = time, time + min(duration, LONGEST_HOLD)
+        if miniature is not None:
+            self._drafts[max(math.floor(time), self._next)].miniatures.append(Miniature(time, duration, miniature))
 
     def end_picture(self, time: float) -> None:
         """Take the last picture off show at `time`, where the recording pauses."""
@@ -145,6 +157,7 @@ class Timeline:
     def closed(self) -> Iterator[Timed]:
         """Give the seconds that have closed since the last call, and the TimedPictures of those and the next."""
         shown = self._shown_from + TOLERANCE + (self._early if self._shown else 0.0)
+        shown -= SHORTEST_SECOND if self._needs.miniatures else 0.0  # a sliver may have to join this second
         lead = max(self._sound_until, shown)
         sound = max(self._sound_until, min(lead, self.read_until) - self._sound_patience) if self.expect_sound else lead
         # Sound that has leapt over a pause is not yet far ahead.
@@ -163,6 +176,8 @@ class Timeline:
         # A sliver past the last whole second is codec padding, and too short to judge.
         if end % 1 < SHORTEST_SECOND and end >= 1:
             end = math.floor(end)
+            if end - 1 in self._drafts and end in self._drafts:
+                self._drafts[end - 1].miniatures += self._drafts[end].miniatures
         return self._cut(end)
 
     def _cut(self, end: float) -> Iterator[Timed]:
@@ -229,6 +244,7 @@ class Timeline:
             picture=draft.picture,
             frames={rate: _stack(draft.greys, rate) for rate in self._needs.frame_rates if len(draft.greys) > 1},
             phrases=tuple(phrase for phrase in self._phrases if phrase.start < end),
+            miniatures=tuple(draft.miniatures),
         )
 
 

@@ -16,7 +16,7 @@ from streamer.media.clock import DEFAULT_FRAME_RATE
 from streamer.media.container import MAX_PIXELS
 from streamer.media.nal import SubLayers
 from streamer.media.picture import Picture
-from streamer.media.second import DecodeRequirements
+from streamer.media.second import MINIATURE_HEIGHT, MINIATURE_WIDTH, DecodeRequirements
 from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
 
 # Formats whose presentation times are guessed, so that they cannot tell which frames are needed.
@@ -78,6 +78,7 @@ class VideoDecoder:
         self._tick, self._frame_length = float(stream.time_base or 1), 1 / DEFAULT_FRAME_RATE
         self._pixel_aspect, self._ignored = float(stream.sample_aspect_ratio or 1), needs.ignored
         self._instants = [*instants(needs), 1 + instants(needs)[0]]
+        self._miniatures = needs.miniatures
         self._turns: dict[int, int] = {}
         self._can_drop = self.context.name in DROPPING
         self._sub_layers = SubLayers(self.context) if self.context.name == "hevc" else None
@@ -96,7 +97,7 @@ class VideoDecoder:
 
     def is_looked_at(self, packet: av.Packet) -> bool:
         """Whether a packet's frame is on show at an instant that some view samples."""
-        if packet.pts is None or not packet.duration or not self.times_are_exact:
+        if self._miniatures or packet.pts is None or not packet.duration or not self.times_are_exact:
             return True
         shown = (packet.pts * self._tick - TOLERANCE) % 1
         return self._instants[bisect.bisect_left(self._instants, shown)] - shown < packet.duration * self._tick + 0.001
@@ -128,7 +129,8 @@ class VideoDecoder:
         if (rotation := frame.rotation) not in self._turns:
             self._turns[rotation] = quarter_turns(frame)
         picture = Picture(frame, self._turns[rotation], self._pixel_aspect, self._ignored)
-        return DecodedFrame(picture, time, self._frame_length)
+        miniature = picture.rgb(MINIATURE_WIDTH, MINIATURE_HEIGHT) if self._miniatures else None
+        return DecodedFrame(picture, time, self._frame_length, miniature=miniature)
 
 
 def quarter_turns(frame: av.VideoFrame) -> int:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from streamer.errors import StreamerError
-from streamer.events.records import SCHEMA, Record, from_dict, to_dict
+from streamer.events.records import LOGGED, SCHEMA, Record, from_dict, to_dict
 from streamer.files import OutputKind, begins, head_of
 from streamer.outputs.sink import Sink
 
-RECORD_BEGINS = r'\{"type":"(source|start|end|gap|speech|enter|cross|linger|leave|status|error|summary)","source":"'
+_TYPES = "|".join(str(kind.__struct_config__.tag) for kind in LOGGED)
+RECORD_BEGINS = rf'\{{"type":"({_TYPES})","source":"'
 
 
 def _is_log(path: Path) -> bool:

@@ -27,7 +27,8 @@ class Session:
 
     def begin(self, header: Header) -> Record:
         """The pipeline's `header`, with what is known of the source."""
-        known = {name: getattr(self._source, name) for name in ("sound", "picture", "subtitles", "duration", "still")}
+        names = ("sound", "picture", "subtitles", "duration", "still", "timebase")
+        known = {name: getattr(self._source, name) for name in names}
         return self._stamp(replace(header, live=self._source.live, start_utc=self._utc(0), **known))
 
     def push(self, item: Item) -> list[Record]:

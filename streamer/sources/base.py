@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from streamer.events.records import Record
+from streamer.events.records import Record, Timebase
 from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Gap, Outage, Second, TimedPicture
 
 Item = Second | TimedPicture | Gap | Outage | Record
@@ -31,6 +31,7 @@ class SourceInfo:
     """Whether it is given subtitles from a file, or is transcribed."""
     duration: float | None = None
     still: bool | None = None
+    timebase: Timebase | None = None
     damaged_packets: int | None = None
     gaps: int | None = None
     dropped: dict[str, int] | None = None

@@ -17,6 +17,7 @@ from streamer.media.files import open_file
 from streamer.media.parallel import ParallelGopDecoder
 from streamer.media.second import DecodeRequirements, Gap, Second, TimedPicture
 from streamer.media.skipping import GopSkipper
+from streamer.media.timebase import timebase_of
 from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.base import SourceInfo
 
@@ -62,6 +63,7 @@ class FileSource:
         info.sound, info.picture = streams.audio is not None, streams.video is not None
         info.subtitles, info.started = streams.subtitles is not None or None, _recorded_at(container)
         info.duration = round(container.duration / av.time_base, 3) if container.duration else None
+        info.timebase = timebase_of(container, streams.video)
         demuxer = Demuxer(container)
         try:
             yield from self._feed(demuxer, decoder, timeline)
@@ -73,7 +75,7 @@ class FileSource:
             )
         info.problem = demuxer.shortfall(self.path) or _undecoded(decoder, needs, timeline)
         if decoder.video_packets == 1 and decoder.streams.audio is None:
-            info.still, info.duration = True, 1.0
+            info.still, info.duration, info.timebase = True, 1.0, None
             picture = next((s.picture for s in timeline.finish() if not isinstance(s, Gap) and s.picture), None)
             if picture:
                 yield from (TimedPicture(tick / needs.picture_rate, picture) for tick in range(needs.picture_rate))

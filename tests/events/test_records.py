@@ -15,13 +15,17 @@ EVENT = records.Event(id=1, concept="dog", start=1, end=9, detected=[4, 6], peak
 HEADER = records.Header(live=False, run="R", settings={"pad": 3, "gap": 3, "thresholds": {"dog": 0.5}})
 STORED = [
     HEADER,
+    replace(HEADER, timebase=records.Timebase("30000/1001", 0.5, "01:00:00;00")),
     replace(HEADER, models=[{"name": "general"}], sound=False, picture=True, duration=9.5, still=False),
     records.EventStart(id=1, concept="dog", start=0),
     records.EventStart(id=1, concept="dog", start=1, score=0.7, region=BOX, run="R"),
     EVENT,
+    replace(EVENT, snapshot="clips/a.jpg", clip="clips/a.mp4", clip_start=1),
     replace(EVENT, views={"sound": 0.9}, region=BOX, reason="gap", end_utc="2024-05-17T10:00:09.000Z"),
     records.GapRecord(start=2, end=30, reason="disconnected"),
     records.Utterance(start=1, end=2, text="hello", words=[records.Word("hello", 1, 2)]),
+    records.Shot(id=1, start=0, end=2.002),
+    records.Shot(id=2, start=2.002, end=5, transition="fade", during=[1.5, 2.5]),
     records.Status(),
     records.Status(sound_level=-30.5, dropped={"frames": 2}, open=[records.OpenEvent(1, "dog", 1, [4, 6])]),
     records.Enter(track=1, concept="person", time=1.5, box=BOX, zone="porch", score=0.9),
@@ -38,6 +42,7 @@ TRANSIENT = [
     records.Tracks(time=0, objects=[], counts=records.Counts(present={"person": 1})),
     records.Progress(start=0, end=1, sound_level=None),
     records.Snapshot(start=0, jpeg=b"\xff\xd8"),
+    records.AlertPicture(time=0, jpeg=b"\xff\xd8"),
     records.Thumbnail(start=0, jpeg=b"\xff\xd8"),
 ]
 

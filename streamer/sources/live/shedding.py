@@ -22,7 +22,7 @@ LONGEST_BACKLOG = 0.3
 LOAD_SECONDS = 2.0
 # Some encoders refresh the picture piece by piece, and mark no key frames.
 LONGEST_WAIT_FOR_KEY = 12.0
-LEAST_RATE = 10
+LEAST_RATE, EVERY_FRAME = 10, 1000
 
 
 class Shedder:
@@ -93,7 +93,7 @@ class FrameGate:
         self.overloaded = self.resting = False
         self._fast, self._last_key = fast, start
         self._independent = stream.codec_context.codec.intra_only or stream.codec_context.name == "wrapped_avframe"
-        self._rate = max([LEAST_RATE, needs.picture_rate, *needs.frame_rates])
+        self._rate = max([EVERY_FRAME if needs.miniatures else LEAST_RATE, needs.picture_rate, *needs.frame_rates])
         self._joined = self._keys_suffice = False
         self._load = 0.0  # seconds of decoding for each second of video
         self._position = self._decoded = start - 1 / self._rate
