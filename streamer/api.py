@@ -62,6 +62,8 @@ def annotate(
     clips_cap: str | None = None,
     mqtt: str | None = None,
     webhook: str | None = None,
+    mqtt_snapshots: bool = False,
+    webhook_snapshots: bool = False,
     force: bool = False,
 ) -> Records:
     """Yield the records of the event log, as dicts, while `source` is read and the outputs are written.

@@ -41,16 +41,21 @@ class OutputSettings(Schema):
     rotate: Rotation | None = setting(None, "Begin a new live log daily, or at a size like 100MB.", "day|SIZE")
     overlay: Text = setting(None, "Draw the events on a copy (.mp4).", "FILE")
     font: Text = setting(None, "For the overlay's labels.", "FILE")
-    clips: Text = setting(None, "Save a clip of each event here.", "FOLDER")
+    clips: Text = setting(None, "Save a clip and a snapshot of each event here.", "FOLDER")
     clips_cap: Size | None = setting(None, "Delete the oldest live clips to stay under this size.", "20GB")
     mqtt: Text = setting(None, "Publish to mqtt://[USER:PASSWORD@]HOST.", "URL", envvar="STREAMER_MQTT")
     webhook: Text = setting(None, "POST each record to this address.", "URL", envvar="STREAMER_WEBHOOK")
+    mqtt_snapshots: Flag = setting(False, "Also publish each alert's picture to the broker.")
+    webhook_snapshots: Flag = setting(False, "Also post each alert's picture to the webhook.")
     force: Flag = setting(False, "Replace a file that streamer did not write as this output.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.clips_cap and not self.clips:
             raise UsageError("--clips-cap needs --clips")
+        for name in ("mqtt", "webhook"):
+            if getattr(self, f"{name}_snapshots") and not getattr(self, name):
+                raise UsageError(f"--{name}-snapshots needs --{name}")
         if self.font and not self.overlay:
             raise UsageError("--font needs --overlay")
         for name in ("scores", "overlay", "font"):

@@ -1,6 +1,7 @@
-"""The folder that clips go to: their names, and their disk quota."""
+"""The folder that clips and their snapshots go to: their names, and their disk quota."""
 
 import contextlib
+import itertools
 import logging
 import os
 import re
@@ -8,18 +9,57 @@ import shutil
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from streamer.events.records import Event, EventStart
-from streamer.files import OutputKind, may_replace, numbered
+from streamer.files import OutputKind, head_of, may_replace, numbered, replacing
 from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
+from streamer.outputs.manifest import sample_of
 from streamer.outputs.naming import digest, safe_concept, safe_name, shortened
 
 log = logging.getLogger(__name__)
 
 MOST_RESERVED = 1 << 30
 ABANDONED_AFTER = 24 * 3600
+# So much of a file tells it from another at the same path, and stays the same while it grows.
+SAMPLED_BYTES = 1 << 18
+JPEG_BEGINS, JPEG_COMMENT = b"\xff\xd8", b"\xff\xfe"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedClip:
+    """A finished part of a live clip. It is of an event, with an `id`, or of a `track`."""
+
+    path: Path
+    snapshot: Path | None
+    source: str
+    run: str | None
+    concept: str
+    id: int | None
+    track: int | None
+    part: int
+    start: float
+    end: float
+
+
+def snapshot_of(clip: Path) -> Path:
+    return clip.with_suffix(".jpg")
+
+
+def part_of(clip: Path, number: int) -> Path:
+    return clip.with_stem(f"{clip.stem}-part{number}") if number > 1 else clip
+
+
+def parts_of(clip: Path) -> list[Path]:
+    """The clip that a record names and those that continue it, up to the first that is missing."""
+    return list(itertools.takewhile(os.path.isfile, (part_of(clip, number) for number in itertools.count(1))))
+
+
+def file_mark(path: Path) -> str:
+    return f"clip of {sample_of(path, min(path.stat().st_size, SAMPLED_BYTES) if path.is_file() else 0)[:8]}"
 
 
 def live_mark(path: Path) -> str:
@@ -27,41 +67,66 @@ def live_mark(path: Path) -> str:
     return f"live clip {digest(path.name)}"
 
 
+def _comment(mark: str) -> bytes:
+    """A snapshot's mark, as a segment of a JPEG."""
+    text = f"streamer ({mark})".encode()
+    return JPEG_COMMENT + (len(text) + 2).to_bytes(2) + text
+
+
+def _has_mark(path: Path, mark: str) -> bool:
+    return _comment(mark) in head_of(path)[:256] if path.suffix == ".jpg" else mark_of(path) == mark
+
+
 def _is_live_clip(path: Path) -> bool:
+    """Or a snapshot of one."""
     with contextlib.suppress(OSError):
-        return path.is_file() and mark_of(path) == live_mark(path)
+        return path.is_file() and _has_mark(path, live_mark(path))
     return False
 
 
 class ClipFolder:
     """With a `cap` in bytes, the oldest live clips of this and earlier runs make way for new ones."""
 
-    def __init__(self, path: Path, cap: int | None) -> None:
-        self.path, self.cap = path, cap
+    def __init__(self, path: Path, cap: int | None, saved: Callable[[SavedClip], None] | None = None) -> None:
+        self.path, self.cap, self._tell = path, cap, saved
         path.mkdir(parents=True, exist_ok=True)
-        for partial in path.glob(f".partial-{'[0-9a-f]' * 12}.mp4"):  # what a killed run was writing
+        for partial in path.glob(f".partial-{'[0-9a-f]' * 12}.[mj]p[4g]"):  # what a killed run was writing
             with contextlib.suppress(OSError):
                 if partial.stat().st_mtime < time.time() - ABANDONED_AFTER:
                     partial.unlink()
-        found = [(file.stat(), file) for file in path.glob("*.mp4") if _is_live_clip(file)] if cap else []
+        found = [(file.stat(), file) for file in path.glob("*.[mj]p[4g]") if _is_live_clip(file)] if cap else []
         self._saved = deque((file, stat.st_size) for stat, file in sorted(found, key=lambda pair: pair[0].st_mtime_ns))
         self._used = sum(size for _, size in self._saved)
         self._lock = threading.Lock()
 
-    def file_clip(self, event: Event, source: Path, mark: str, *, force: bool = False) -> Path:
+    def file_clip(self, event: Event | EventStart, source: Path, mark: str, *, force: bool = False) -> Path:
         """The same name in every run, and another if that is taken by anything but a clip of the same recording."""
         minutes, seconds = divmod(int(event.start), 60)
         origin = f"{shortened(slug(Path(event.source).stem))}-{digest(os.path.realpath(source))}".lstrip("-")
         start = f"{minutes // 60:02}h{minutes % 60:02}m{seconds:02}s"
-        kind = OutputKind("a clip", lambda path: mark_of(path) == mark or resembles_unmarked_clip(path))
+        kind = OutputKind("a clip", lambda path: _has_mark(path, mark) or resembles_unmarked_clip(path))
         names = numbered(self.path / f"{origin}_{start}_{safe_concept(event.concept)}.mp4")
-        return next(path for path in names if may_replace(path, kind, force=force))
+        return next(
+            path for path in names if all(may_replace(one, kind, force=force) for one in (path, snapshot_of(path)))
+        )
 
     def live_clip(self, event: EventStart, part: int) -> Path:
         began = event.start_utc or time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         moment = re.sub("[-:]", "", began)[:15] + "Z"
-        number = f"{event.run}-{event.id}" + (f"-part{part}" if part > 1 else "")
-        return self.path / f"{safe_name(event.source)}_{moment}_{safe_concept(event.concept)}_{number}.mp4"
+        name = f"{safe_name(event.source)}_{moment}_{safe_concept(event.concept)}_{event.run}-{event.id}.mp4"
+        return part_of(self.path / name, part)
+
+    def save_snapshot(self, path: Path, jpeg: bytes, mark: str) -> bool:
+        """False if there is no room. Raises OSError."""
+        if self.shortage():
+            return False
+        # A JFIF header has to stay first.
+        at = 4 + int.from_bytes(jpeg[4:6]) if jpeg[6:10] == b"JFIF" else len(JPEG_BEGINS)
+        with replacing(path) as partial:
+            partial.write_bytes(jpeg[:at] + _comment(mark) + jpeg[at:])
+        if mark == live_mark(path):
+            self._count(path)
+        return path.is_file()
 
     def shortage(self) -> str | None:
         """Why no more should be written, if that is so."""
@@ -73,8 +138,13 @@ class ClipFolder:
         reserved = min(MOST_RESERVED, disk.total // 10)
         return f"the disk of {self.path} has under {reserved / 1e6:,.0f} MB free" if disk.free < reserved else None
 
-    def add(self, clip: Path) -> None:
-        """Count a finished live clip against the cap."""
+    def add(self, clip: SavedClip) -> None:
+        self._count(clip.path)
+        if self._tell:
+            self._tell(clip)
+
+    def _count(self, clip: Path) -> None:
+        """Count a finished live clip or snapshot against the cap."""
         if self.cap is None:
             return
         size = clip.stat().st_size

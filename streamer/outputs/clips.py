@@ -3,12 +3,11 @@
 import functools
 import logging
 import math
+import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from streamer.errors import StreamerError, UsageError
 from streamer.events.history import FileHistories, History
@@ -16,12 +15,12 @@ from streamer.events.records import LOGGED, Event, EventStart, Header, Kinds, Pr
 from streamer.files import check_writable
 from streamer.media.ring_buffer import PacketRingBuffer, Packets
 from streamer.media.writing.files import cut_clips
-from streamer.outputs.clip_folder import ClipFolder, live_mark
+from streamer.outputs.clip_folder import ClipFolder, SavedClip, file_mark, live_mark, snapshot_of
+from streamer.outputs.clip_names import ClipNames
 from streamer.outputs.destinations import Destinations
-from streamer.outputs.manifest import sample_of
 from streamer.outputs.sink import Sink
 from streamer.outputs.terminal import second_pass
-from streamer.outputs.track_clips import LATEST_LEAVE, TrackClips
+from streamer.outputs.track_clips import LATEST_LEAVE, ClipSelection, track_in
 
 log = logging.getLogger(__name__)
 
@@ -30,39 +29,20 @@ PART_SECONDS = 600.0
 SMALLEST_PARTS_IN_CAP = 20
 # Beyond the padding and gap: the time to score a window, to get a status record, and back to a key frame.
 MARGIN_SECONDS = 30.0
-# So much of a file tells it from another at the same path, and stays the same while it grows.
-SAMPLED_BYTES = 1 << 18
 
 
 def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
-    settings, path = destinations.settings, Path(str(destinations.settings.clips))
+    settings, folders, files = destinations.settings, list(destinations.live_clip_folders), {}
     if settings.clips_cap and not destinations.streams:
         raise UsageError("--clips-cap applies to streams and devices; the clips of files are never deleted")
-    check_writable(path)
-    folder = ClipFolder(path, settings.clips_cap)
-    yield FileClips(folder, destinations.files, stop, force=settings.force)
-    yield LiveClips(folder, {name: destinations.buffers[name] for name in destinations.streams})
-
-
-class _Selection:
-    """Passes records on, with the events of tracked classes replaced by those of their tracks' clips."""
-
-    def __init__(self) -> None:
-        self._tracks: dict[str, TrackClips] = {}
-
-    def apply(self, record: Record) -> list[Record]:
-        if isinstance(record, Header) and record.settings.get("objects"):
-            self._tracks[record.source] = TrackClips(record)
-        if not (tracks := self._tracks.get(record.source)):
-            return [record]
-        if isinstance(record, Summary):
-            del self._tracks[record.source]
-        if isinstance(record, EventStart | Event):
-            return [] if record.concept in tracks.replaced else [record]
-        clips = list(tracks.add(record))
-        if isinstance(record, Status):
-            record = replace(record, open=record.open + tracks.open())
-        return [*clips, record]
+    if settings.clips:
+        check_writable(path := Path(settings.clips))
+        if any(os.path.samefile(path, other.path) for other in folders):
+            raise UsageError(f"--clips {path} is the library's own folder of clips; name another, or leave it out")
+        folders, files = [ClipFolder(path, settings.clips_cap), *folders], destinations.files
+        yield FileClips(folders[0], files, stop, force=settings.force)
+    yield ClipNames(folders, files, destinations.streams, force=settings.force)
+    yield LiveClips(folders, {name: destinations.buffers[name] for name in destinations.streams})
 
 
 class FileClips(Sink):
@@ -75,7 +55,7 @@ class FileClips(Sink):
     ) -> None:
         self._folder, self._files, self._stop, self._force = folder, files, stop, force
         self._histories = FileHistories()
-        self._selection = _Selection()
+        self._selection = ClipSelection()
 
     def write(self, record: Record) -> None:
         for selected in self._selection.apply(record) if record.source in self._files else ():
@@ -84,7 +64,7 @@ class FileClips(Sink):
 
     def _cut(self, file: History) -> None:
         source, path = file.name, self._files[file.name]
-        mark = f"clip of {_beginning_of(path)}"
+        mark = file_mark(path)
         name = functools.partial(self._folder.file_clip, source=path, mark=mark, force=self._force)
         spans = [(event.start, event.end, name(event)) for event in file.in_order()]
         limit = file.header.settings.get("duration") or math.inf
@@ -106,10 +86,6 @@ def _found_any(summary: Summary) -> bool:
     return bool(summary.events or (summary.counts and any(summary.counts.entered.values())))
 
 
-def _beginning_of(path: Path) -> str:
-    return sample_of(path, min(path.stat().st_size, SAMPLED_BYTES) if path.is_file() else 0)[:8]
-
-
 _Key = tuple[str, str, int]
 """An event's source, concept and id."""
 
@@ -120,6 +96,22 @@ class _Part:
     number: int
     start: float
     path: Path
+
+    def saved(self, end: float) -> SavedClip:
+        event, snapshot = self.event, snapshot_of(self.path)
+        concept, track = track_in(event.concept)
+        return SavedClip(
+            path=self.path,
+            snapshot=snapshot if snapshot.is_file() else None,
+            source=event.source,
+            run=event.run,
+            concept=concept,
+            id=None if track else event.id,
+            track=track,
+            part=self.number,
+            start=self.start,
+            end=end,
+        )
 
 
 class Buffering(Sink):
@@ -144,13 +136,10 @@ class LiveClips(Buffering):
 
     takes = (*LOGGED, Packets, Tracks, Progress)
 
-    def __init__(self, folder: ClipFolder, buffers: Mapping[str, PacketRingBuffer]) -> None:
+    def __init__(self, folders: Sequence[ClipFolder], buffers: Mapping[str, PacketRingBuffer]) -> None:
         super().__init__(buffers)
-        self._folder = folder
-        self._parts: dict[_Key, _Part] = {}
-        self._selection = _Selection()
-        self._paused = False
-        self._unsaved = 0
+        self._recorders = [_Recorder(folder, buffers) for folder in folders]
+        self._selection = ClipSelection()
 
     def write(self, record: Record) -> None:
         super().write(record)
@@ -165,21 +154,37 @@ class LiveClips(Buffering):
                 buffer.keep = max(buffer.keep, 2 * settings["pad"] + settings["gap"] + MARGIN_SECONDS + late)
             case Summary(source=source) if _found_any(record) and not buffer.has_packets:
                 raise StreamerError(f"{source}: clips need a stream or a file's path; save it as a file, and name that")
-            case EventStart() if buffer.has_packets:
+            case EventStart() | Event() | Status() if buffer.has_packets:
+                for recorder in self._recorders:
+                    recorder.follow(record)
+
+    def close(self) -> None:
+        super().close()
+        if unsaved := sum(recorder.unsaved for recorder in self._recorders):
+            log.warning("%d clips were not saved, or were cut short, for lack of room", unsaved)
+
+
+class _Recorder:
+    """The live clips that are being saved in one folder."""
+
+    def __init__(self, folder: ClipFolder, buffers: Mapping[str, PacketRingBuffer]) -> None:
+        self._folder, self._buffers = folder, buffers
+        self._parts: dict[_Key, _Part] = {}
+        self._paused = False
+        self.unsaved = 0
+
+    def follow(self, record: EventStart | Event | Status) -> None:
+        match record:
+            case EventStart():
                 self._begin(record, 1, record.start)
             case Event():
                 self._end((record.source, record.concept, record.id), record.end)
             case Status():
                 self._review(record)
 
-    def close(self) -> None:
-        super().close()
-        if self._unsaved:
-            log.warning("%d clips were not saved, or were cut short, for lack of room", self._unsaved)
-
     def _begin(self, event: EventStart, number: int, start: float) -> None:
         if not self._has_room():
-            self._unsaved += 1
+            self.unsaved += 1
             return
         path = self._folder.live_clip(event, number)
         self._parts[event.source, event.concept, event.id] = _Part(event, number, start, path)
@@ -187,7 +192,7 @@ class LiveClips(Buffering):
 
     def _end(self, key: _Key, end: float) -> None:
         if part := self._parts.pop(key, None):
-            self._buffers[key[0]].end_clip(part.path, end, self._folder.add)
+            self._buffers[key[0]].end_clip(part.path, end, lambda _: self._folder.add(part.saved(end)))
 
     def _review(self, status: Status) -> None:
         """Move long events on to their next part, or cut them short if the disk is nearly full."""

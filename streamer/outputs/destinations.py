@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 from streamer.config.outputs import OutputSettings
@@ -14,6 +14,7 @@ from streamer.events.records import Kinds, Record
 from streamer.files import OutputKind, check_output, is_device
 from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.model.file import find_model
+from streamer.outputs.clip_folder import ClipFolder, SavedClip
 from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.documents import LiveTextFile, TextFile, TextPipe, Writer
 from streamer.outputs.formats import FORMATS, OTHER_SUFFIXES, format_of
@@ -25,7 +26,7 @@ from streamer.paths import MEDIA_SUFFIXES
 from streamer.pipeline.job import Job
 
 # Where one of these settings is given, `open_sinks(destinations, stop)` of the module of that name gives its sinks.
-SINKS = ("mqtt", "webhook", "overlay", "clips")
+SINKS = ("mqtt", "webhook", "overlay")
 # A live run replaces nothing in these formats: it takes a numbered name.
 _NUMBERED = OutputKind("any file", lambda _: True)
 
@@ -42,6 +43,8 @@ class Destinations:
         self.files = {file.name: Path(file.name) for file in job.files} | job.recordings
         """The sources that can be read again, by name."""
         self.streams = [name for name in job.cameras if name not in job.recordings]
+        self.live_clip_folders: list[ClipFolder] = []
+        """Where other sinks want cameras' clips too."""
         self._claimed: set[str] = set()
         terminal = settings.output == "-" and sys.stdout.isatty()
         self._form = settings.format or (format_of(self._path) if self._path else "text" if terminal else "jsonl")
@@ -52,6 +55,16 @@ class Destinations:
     def buffers(self) -> dict[str, PacketRingBuffer]:
         """Each camera's latest packets, which clips and the live page share."""
         return {name: PacketRingBuffer(name) for name in self.job.cameras}
+
+    def save_live_clips_in(self, folder: Path, saved: Callable[[SavedClip], None]) -> None:
+        """For `open_sinks`. `saved` is called on another thread, and perhaps after the caller's sink is closed."""
+        if self.streams:
+            self.live_clip_folders.append(ClipFolder(folder, None, saved))
+
+    @property
+    def saves_live_clips(self) -> bool:
+        """Whether the outputs fill `buffers` themselves."""
+        return bool(self.settings.clips or (getattr(self.settings, "library", None) and self.streams))
 
     def claim(self, path: Path, kind: OutputKind) -> None:
         """Raise UsageError unless the run may write `path`, as well as all that it has claimed before."""
@@ -69,6 +82,8 @@ class Destinations:
         for name in SINKS:
             if getattr(self.settings, name):
                 yield from importlib.import_module(f"streamer.outputs.{name}").open_sinks(self, stop)
+        if self.settings.clips or self.live_clip_folders:
+            yield from importlib.import_module("streamer.outputs.clips").open_sinks(self, stop)
         if self._folder:
             return
         if self._path and self._appends:

@@ -7,7 +7,7 @@ from collections import deque
 from typing import Self
 
 from streamer.errors import StreamerError
-from streamer.events.records import Header, Kinds, Record, Status, Summary
+from streamer.events.records import Header, Kinds, Record
 from streamer.outputs.sink import Sink
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Dispatcher:
 
     @property
     def takes(self) -> Kinds:
-        return tuple(kind for worker in self._workers for kind in worker.sink.takes)
+        return tuple(kind for worker in self._workers for kind in worker.sink.takes + worker.sink.amends)
 
     def add(self, sink: Sink) -> None:
         self._workers.append(_Worker(sink))
@@ -45,8 +45,8 @@ class Dispatcher:
     def send(self, record: Record) -> None:
         self._raise_error()
         self._live |= isinstance(record, Header) and record.live
-        if isinstance(record, Status | Summary):
-            for worker in self._workers:
+        for worker in self._workers:
+            if type(record) in worker.sink.amends:
                 worker.sink.amend(record)
         for worker in self._workers:
             if type(record) in worker.sink.takes:

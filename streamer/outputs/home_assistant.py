@@ -10,6 +10,7 @@ from streamer.outputs.naming import safe_concept, safe_name
 from streamer.outputs.object_sensors import OCCUPANCY, Sensor
 
 DISCOVERY_PREFIX = "homeassistant"
+SNAPSHOT, SNAPSHOT_RECORD = "snapshot/jpeg", "snapshot/record"
 DEVICE_CLASSES = {"motion": "motion", "person": "occupancy"} | dict.fromkeys(
     ("speech", "music", "baby_cry", "siren"), "sound"
 )
@@ -22,6 +23,7 @@ _Entity = tuple[str, str, dict[str, str]]
 class Device:
     prefix: str
     name: str
+    snapshots: bool = False
 
     @property
     def identifier(self) -> str:
@@ -43,11 +45,13 @@ class Device:
             "device": {"identifiers": [self.identifier], "name": self.name, "model": "streamer"},
             "origin": {"name": "streamer", "sw_version": version("streamer-annotator")},
         }
+        entities = [*map(self._of_concept, concepts), *map(self._of_objects, sensors)]
+        entities += [self._of_snapshots()] * self.snapshots
         return {
             f"{DISCOVERY_PREFIX}/{platform}/{self.identifier}/{entity}/config": json.dumps(
                 config | {"unique_id": f"{self.identifier}/{entity}"} | shared
             )
-            for platform, entity, config in [*map(self._of_concept, concepts), *map(self._of_objects, sensors)]
+            for platform, entity, config in entities
         }
 
     def _of_concept(self, concept: str) -> _Entity:
@@ -55,6 +59,10 @@ class Device:
         if device_class := "sound" if concept.endswith(":heard") else DEVICE_CLASSES.get(without_sense(concept)):
             config["device_class"] = device_class
         return "binary_sensor", safe_concept(concept, ascii_only=True), config
+
+    def _of_snapshots(self) -> _Entity:
+        config = {"name": "Snapshot", "image_topic": self.topic(SNAPSHOT), "content_type": "image/jpeg"}
+        return "image", "latest-snapshot", config | {"json_attributes_topic": self.topic(SNAPSHOT_RECORD)}
 
     def _of_objects(self, sensor: Sensor) -> _Entity:
         entity = "-".join(safe_name(part, ascii_only=True) for part in sensor if part)

@@ -5,13 +5,13 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
 from streamer.config.urls import Url, parse_url
 from streamer.errors import UsageError, import_extra
-from streamer.events.records import Header, Record, Status, to_dict
+from streamer.events.records import LOGGED, AlertPicture, Header, Record, Status, to_dict
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.home_assistant import Device
 from streamer.outputs.log import to_json
@@ -27,7 +27,7 @@ ACK_TIMEOUT_ON_STOP = 0.3
 
 
 def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Sink]:
-    yield Mqtt(str(destinations.settings.mqtt), stop)
+    yield Mqtt(str(destinations.settings.mqtt), stop, snapshots=destinations.settings.mqtt_snapshots)
 
 
 class Mqtt(Outbox):
@@ -35,7 +35,8 @@ class Mqtt(Outbox):
 
     name = "mqtt"
 
-    def __init__(self, url: str, stop: threading.Event) -> None:
+    def __init__(self, url: str, stop: threading.Event, *, snapshots: bool = False) -> None:
+        self.takes, self._snapshots = LOGGED + (AlertPicture,) * snapshots, snapshots
         self._address = address = parse_url(url if "://" in url else f"mqtt://{url}", ("mqtt", "mqtts"))
         self._prefix = unquote(address.parts.path).strip("/") or "streamer"
         if not re.fullmatch(r"[\w./ -]{1,200}", self._prefix):
@@ -49,9 +50,11 @@ class Mqtt(Outbox):
         if isinstance(record, Header) and record.live:
             self._cameras.add(record.source)
         if (name := self._device_name(record.source)) not in self._connections:
-            self._connections[name] = _Connection(self._paho, self._address, Device(self._prefix, name))
+            device = Device(self._prefix, name, self._snapshots)
+            self._connections[name] = _Connection(self._paho, self._address, device)
         self._connections[name].update(record)
-        super().write(record)
+        if not isinstance(record, AlertPicture):
+            super().write(record)
 
     def deliver(self, message: Message) -> None:
         self._connections[self._device_name(message.source)].deliver(message)
@@ -77,7 +80,7 @@ class _Connection:
         self._device = device
         self._states = DeviceStates(device)
         self._subscribed = False
-        self._published: dict[str, str] = {}
+        self._published: dict[str, str | bytes] = {}
         self._unacknowledged: Any = None
         self._failure = "no answer"
         self._lock = threading.Lock()
@@ -149,7 +152,9 @@ class _Connection:
 
     def _on_state(self, _client: Any, _data: Any, message: Any) -> None:
         """Take over the totals of earlier runs, and mark as unknown the states that this one does not have."""
-        if message.retain:
+        if message.retain and message.topic in self._states.snapshot_topics:  # this run is to send no pictures
+            self._client.publish(message.topic, b"", retain=True)
+        elif message.retain:
             with self._lock:
                 self._states.recall(message.topic, message.payload)
                 if self._states.is_stale(message.topic) and message.payload != UNKNOWN.encode():
@@ -166,7 +171,8 @@ class _Connection:
         self._publish_changed(self._states.discovery())
         if not self._subscribed:
             self._subscribed = True
-            self._client.subscribe([(pattern, 0) for pattern in self._states.filters])
+            stale = [] if self._device.snapshots else self._states.snapshot_topics
+            self._client.subscribe([(pattern, 0) for pattern in self._states.filters + stale])
             # MQTT does not mark the last retained message, but a broker answers this request after them.
             self._client.unsubscribe(self._device.topic("availability"))
 
@@ -174,7 +180,7 @@ class _Connection:
         if self._connected.is_set():
             self._publish_changed(self._states.payloads())
 
-    def _publish_changed(self, payloads: dict[str, str]) -> None:
+    def _publish_changed(self, payloads: Mapping[str, str | bytes]) -> None:
         for topic, payload in payloads.items():
             if self._published.get(topic) != payload:
                 self._client.publish(topic, payload, retain=True)

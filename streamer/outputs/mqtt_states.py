@@ -1,7 +1,19 @@
 """The retained states of one device, as its records change them."""
 
-from streamer.events.records import Error, Event, EventStart, Header, ObjectEvent, Record, Status, Summary
-from streamer.outputs.home_assistant import Device
+from streamer.events.records import (
+    AlertPicture,
+    Error,
+    Event,
+    EventStart,
+    Header,
+    ObjectEvent,
+    Record,
+    Status,
+    Summary,
+    to_dict,
+)
+from streamer.outputs.home_assistant import SNAPSHOT, SNAPSHOT_RECORD, Device
+from streamer.outputs.log import to_json
 from streamer.outputs.object_sensors import LINE, PICTURE, ZONE, ObjectSensors
 
 # An archive would otherwise leave a device in Home Assistant for each of its files.
@@ -17,15 +29,22 @@ class DeviceStates:
         self._device = device
         self.filters = [device.topic(leaf) for leaf in ("+/state", f"{PICTURE}/#", f"{ZONE}/#", f"{LINE}/#")]
         """These match the states of any run."""
+        self.snapshot_topics = [device.topic(SNAPSHOT), device.topic(SNAPSHOT_RECORD)]
         self.declared = self.recalled = False
         self._concepts: dict[str, None] = {}
         self._open: dict[tuple[str, int], str] = {}
         self._objects = ObjectSensors()
         self._earlier: dict[str, int] = {}
         self._available = False
+        self._pictures: dict[str, bytes] = {}
+        self._snapshot: dict[str, str | bytes] = {}
 
     def update(self, record: Record) -> None:
+        if jpeg := self._pictures.pop(record.source, None):
+            self._snapshot = dict(zip(self.snapshot_topics, (jpeg, to_json(to_dict(record))), strict=True))
         match record:
+            case AlertPicture():
+                self._pictures[record.source] = record.jpeg
             case Header():
                 self.declared, self._available = True, not record.live
                 self._concepts |= dict.fromkeys(record.thresholds)
@@ -56,11 +75,12 @@ class DeviceStates:
     def discovery(self) -> dict[str, str]:
         return self._device.discovery(self._concepts, self._objects.sensors)
 
-    def payloads(self) -> dict[str, str]:
+    def payloads(self) -> dict[str, str | bytes]:
+        """The picture comes first, so that an automation that a sensor sets off finds it."""
         device, active = self._device, set(self._open.values())
         states = {device.state_topic(name): "ON" if name in active else "OFF" for name in self._concepts}
         for sensor in self._objects.sensors:
             if self.recalled or not sensor.is_total:
                 topic = device.sensor_topic(sensor)
                 states[topic] = self._objects.state(sensor, self._earlier.get(topic, 0))
-        return states | {device.topic("availability"): "online" if self._available else "offline"}
+        return self._snapshot | states | {device.topic("availability"): "online" if self._available else "offline"}

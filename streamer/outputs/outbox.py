@@ -4,23 +4,26 @@ import logging
 import threading
 import time
 from collections import deque
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from streamer.events.records import Header, Record, Status, Summary, to_dict
+from streamer.events.records import AlertPicture, Header, Record, Status, Summary, to_dict
 from streamer.outputs.log import to_json
 from streamer.outputs.sink import Sink
 
 log = logging.getLogger(__name__)
 
 CAPACITY = 10_000
+MOST_PICTURE_BYTES = 32 << 20
 FIRST_RETRY, LONGEST_RETRY = 0.25, 5.0
 # How long closing waits for the next delivery, and how long in all once the run has been told to stop.
 DRAIN_TIMEOUT, DRAIN_TIMEOUT_ON_STOP = 5.0, 0.5
 
 
-class Message(NamedTuple):
+@dataclass
+class Message:
     source: str
     json: str
+    jpeg: bytes = b""
 
 
 class Unreachable(Exception):
@@ -37,6 +40,7 @@ class Outbox(Sink):
     Each record gains its `run`, which with `source` and `id` lets a receiver recognise one that came twice.
     """
 
+    amends = (Status, Summary)
     name: str
     """Its key in the records' `undelivered` and `given_up`."""
 
@@ -44,6 +48,10 @@ class Outbox(Sink):
         self._receiver, self._stop = receiver, stop
         self._run = ""
         self._queue: deque[Message] = deque()
+        self._pictures: dict[str, bytes] = {}
+        self._illustrated: deque[Message] = deque()
+        """Those in the queue that have a picture."""
+        self._picture_bytes = 0
         self._sending: Message | None = None
         self._dropped = 0
         self._down = self._closed = False
@@ -59,7 +67,8 @@ class Outbox(Sink):
         with self._changed:
             return self._dropped + (self._waiting if self._down else 0)
 
-    def amend(self, record: Status | Summary) -> None:
+    def amend(self, record: Record) -> None:
+        assert isinstance(record, Status | Summary)
         with self._changed:
             record.undelivered = (record.undelivered or {}) | {self.name: self.undelivered}
             record.given_up = (record.given_up or {}) | {self.name: self._dropped}
@@ -71,16 +80,26 @@ class Outbox(Sink):
     def write(self, record: Record) -> None:
         if isinstance(record, Status):  # these come all the time, and would push events out of a full queue
             return
+        if isinstance(record, AlertPicture):
+            self._pictures[record.source] = record.jpeg
+            return
         if isinstance(record, Header):
             self._run = record.run
-        message = Message(record.source, to_json(to_dict(record) | ({"run": self._run} if self._run else {})))
+        text = to_json(to_dict(record) | ({"run": self._run} if self._run else {}))
+        message = Message(record.source, text, self._pictures.pop(record.source, b""))
         with self._changed:
             if len(self._queue) == CAPACITY:
-                self._queue.popleft()
+                self._take_oldest()
                 self._dropped += 1
                 if self._dropped % CAPACITY == 1:
                     log.warning("%s: %d records are waiting; dropping the oldest", self._receiver, CAPACITY)
             self._queue.append(message)
+            if message.jpeg:
+                self._illustrated.append(message)
+                self._picture_bytes += len(message.jpeg)
+            while self._picture_bytes > MOST_PICTURE_BYTES:  # the oldest records go without their pictures
+                oldest = self._illustrated.popleft()
+                self._picture_bytes, oldest.jpeg = self._picture_bytes - len(oldest.jpeg), b""
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -97,6 +116,11 @@ class Outbox(Sink):
         if self._dropped:
             log.warning("%s: %d records were not delivered", self._receiver, self._dropped)
 
+    def _take_oldest(self) -> Message:
+        if (message := self._queue.popleft()).jpeg:
+            self._picture_bytes -= len(self._illustrated.popleft().jpeg)
+        return message
+
     def _deadline(self, began: float) -> float:
         if self._stop.is_set():
             return began if self._down else began + DRAIN_TIMEOUT_ON_STOP
@@ -112,7 +136,7 @@ class Outbox(Sink):
                 self._changed.wait_for(lambda: self._queue or self._closed)
                 if self._closed:
                     return
-                message = self._sending = self._queue.popleft()
+                message = self._sending = self._take_oldest()
             accepted = self._deliver_with_backoff(message)
             with self._changed:
                 self._dropped += not accepted and not self._closed

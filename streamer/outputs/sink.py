@@ -3,7 +3,7 @@
 import logging
 from typing import Self
 
-from streamer.events.records import LOGGED, Kinds, Record, Status, Summary
+from streamer.events.records import LOGGED, Kinds, Record
 
 
 class Sink:
@@ -11,12 +11,14 @@ class Sink:
 
     takes: Kinds = LOGGED
     """The kinds of record that it is given. Those that are not logged are made only if a sink takes them."""
+    amends: Kinds = ()
+    """The kinds that `amend` is given. They too are made for it."""
 
     def write(self, record: Record) -> None:
         raise NotImplementedError
 
-    def amend(self, record: Status | Summary) -> None:
-        """Add its own figures, before any sink gets the record. Called on another thread."""
+    def amend(self, record: Record) -> None:
+        """Add its own fields, before any sink gets the record. Called on another thread, which it must not hold up."""
 
     def blocked_for(self) -> float:
         """For how many seconds it has been waiting for another program to read. Called on another thread."""

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from streamer.events.records import (
     Cross,
     Enter,
@@ -31,6 +33,7 @@ MOVED, LEAST_MOVE = 0.25, 0.01  # of its own size, and of the picture
 LATEST_LEAVE = 120.0
 # Their events also tell of barks and calls from out of sight, which no track shows.
 HEARD_CLASSES = frozenset({"dog", "cat", "bird"})
+TRACK = ":track"
 
 
 @dataclass
@@ -41,6 +44,7 @@ class _Track:
     inside: set[str | None] = field(default_factory=set)
     """The watched places that it is in."""
     clip: EventStart | None = None
+    last_clip: EventStart | None = None
     clips: int = 0
     active: float = -math.inf
     """The last moment that its clip is for."""
@@ -72,6 +76,10 @@ class TrackClips:
             for track in self._tracks.values()
             if (clip := track.clip)
         ]
+
+    def clip_of(self, number: int) -> EventStart | None:
+        """A track's latest clip."""
+        return self._tracks[number].last_clip if number in self._tracks else None
 
     def add(self, record: Record) -> Iterator[EventStart | Event]:
         match record:
@@ -122,9 +130,10 @@ class TrackClips:
         if track.clip is None and time > track.saved:
             track.clips += 1
             start, about = max(time - self._pad, track.saved, self._resumed), track.latest
-            name = f"{about.concept}:track{about.track}"
+            name = f"{about.concept}{TRACK}{about.track}"
             track.clip = EventStart(source=self._source, id=track.clips, concept=name, start=start, run=self._run)
             track.clip.start_utc = utc_of(start, about)
+            track.last_clip = track.clip
             yield track.clip
         track.active = max(track.active, time)
 
@@ -152,6 +161,42 @@ class TrackClips:
                 detected=[start, end],
                 peak=start,
             )
+
+
+class ClipSelection:
+    """Passes records on, with the events of tracked classes replaced by those of their tracks' clips."""
+
+    def __init__(self) -> None:
+        self._tracks: dict[str, TrackClips] = {}
+
+    def apply(self, record: Record) -> list[Record]:
+        if isinstance(record, Header) and record.settings.get("objects"):
+            self._tracks[record.source] = TrackClips(record)
+        if not (tracks := self._tracks.get(record.source)):
+            return [record]
+        if isinstance(record, Summary):
+            del self._tracks[record.source]
+        if isinstance(record, EventStart | Event):
+            return [] if record.concept in tracks.replaced else [record]
+        clips = list(tracks.add(record))
+        if isinstance(record, Status):
+            record = replace(record, open=record.open + tracks.open())
+        return [*clips, record]
+
+    def clip_of(self, record: ObjectEvent) -> EventStart | None:
+        tracks = self._tracks.get(record.source)
+        return tracks.clip_of(record.track) if tracks else None
+
+    def is_over(self, source: str, concept: str) -> bool:
+        """Whether `concept` names the clips of a track that has left."""
+        number = track_in(concept)[1]
+        return number is not None and not (source in self._tracks and self._tracks[source].clip_of(number))
+
+
+def track_in(concept: str) -> tuple[str, int | None]:
+    """'person:track7' as its class and number. The concept of an event has no number."""
+    name, _, number = concept.partition(TRACK)
+    return name, int(number) if number else None
 
 
 def _has_moved(anchor: list[float] | None, box: list[float]) -> bool:

@@ -12,11 +12,12 @@ from streamer.analyzers.base import Analyzer
 from streamer.config.settings import Settings
 from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
-from streamer.events.records import FAILED, LOGGED, Error, Header, Kinds, Record, as_json, new_run_id
+from streamer.events.records import FAILED, LOGGED, AlertPicture, Error, Header, Kinds, Record, as_json, new_run_id
 from streamer.media.ring_buffer import Packets
 from streamer.media.second import DecodeRequirements
 from streamer.media.threads import prefetch
 from streamer.networks.network import Runtime
+from streamer.pipeline.alerts import AlertPictures
 from streamer.pipeline.session import Session
 from streamer.sources.base import Item, Source, SourceInfo, within
 from streamer.speech.words import WordSources
@@ -60,6 +61,7 @@ class Pipeline:
         """Give one source's records. A failure of the source becomes an Error. Setting `stop` ends it early."""
         stop, info, duration = stop or threading.Event(), source.info, self.settings.duration
         session, begun = Session(self.analyzers, info, wanted), False
+        pictures = AlertPictures(duration)
         try:
             with contextlib.closing(self._items(source, session, wanted, stop)) as items:
                 first = [] if info.live else list(itertools.islice(items, 1))  # a file is known once it is open
@@ -67,7 +69,9 @@ class Pipeline:
                 yield session.begin(self.header)
                 begun = True
                 for item in itertools.chain(first, items):
-                    yield from session.push(item)
+                    if AlertPicture in wanted:
+                        pictures.see(item)
+                    yield from pictures.add_to(session.push(item))
             problem = info.problem
         except SourceError as error:
             problem = FAILED
@@ -78,7 +82,8 @@ class Pipeline:
             elif not info.live and stop.is_set():
                 problem = "stopped before the end"
         if begun:
-            yield from session.finish(stopped=session.reached == duration or stop.is_set(), problem=problem)
+            stopped = session.reached == duration or stop.is_set()
+            yield from pictures.add_to(session.finish(stopped=stopped, problem=problem))
 
     def _items(
         self, source: Source, session: Session, wanted: Kinds, stop: threading.Event
@@ -86,7 +91,7 @@ class Pipeline:
         """A file is decoded on one thread and its features are extracted on another, while the caller's analyses."""
         settings, info = self.settings, source.info
         needs = session.needs | DecodeRequirements(sound=bool(settings.speech), packets=Packets in wanted)
-        needs |= DecodeRequirements(ignored=self.ignored)
+        needs |= DecodeRequirements(picture=AlertPicture in wanted, ignored=self.ignored)
         items = self._words.add(within(source.read(needs), settings.duration), info, needs_text=needs.text)
         if info.live:  # it has its own thread, and a queue that sheds work where these would wait
             return items

@@ -14,6 +14,10 @@ from tests.support import eventually, free_port, program
 PASSWORD = "hunter@2/x"
 
 
+def _decoded(message):
+    return message.payload if message.topic.endswith("/jpeg") else message.payload.decode()
+
+
 class Broker:
     """It keeps its subscriber's session across a restart, so that nothing published just afterwards is missed."""
 
@@ -60,7 +64,7 @@ class Broker:
         client = paho.Client(paho.CallbackAPIVersion.VERSION2, client_id=name, clean_session=not name)
         subscribed = threading.Event()
         client.username_pw_set("me", PASSWORD)
-        client.on_message = lambda _client, _data, message: messages.append((message.topic, message.payload.decode()))
+        client.on_message = lambda _client, _data, message: messages.append((message.topic, _decoded(message)))
         client.on_subscribe = lambda *_: subscribed.set()
         client.connect("127.0.0.1", self.port)
         client.subscribe("#", qos=1)

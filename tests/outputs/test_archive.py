@@ -127,4 +127,4 @@ def test_files_that_are_done_get_the_clips_that_are_asked_for_later(tmp_path):
     annotate("card1")
     assert annotate("card1", clips=tmp_path / "clips")
     assert not annotate("card1", clips=tmp_path / "clips")
-    assert len(os.listdir("clips")) == 1
+    assert sorted(name[-3:] for name in os.listdir("clips")) == ["jpg", "mp4"]

@@ -24,7 +24,7 @@ def test_the_manual_s_first_example(general, base_clip, tmp_path):
     assert {"chinese_building", "flower"} <= {event["concept"] for event in events}
     assert (tmp_path / "yard.vtt").read_text().count("-->") == len(events)
     assert duration(tmp_path / "labelled.mp4") == pytest.approx(12, abs=0.1)
-    clips = sorted((tmp_path / "clips").iterdir())
+    clips = sorted((tmp_path / "clips").glob("*.mp4"))
     assert list(map(duration, clips)) == pytest.approx([event["end"] - event["start"] for event in events], abs=0.25)
 
 
@@ -43,7 +43,7 @@ def test_a_camera_s_events_reach_clips_and_the_broker_up_to_a_stop(general, base
     assert run.returncode == 0, messages
     assert "hunter" not in output + messages
     (event,) = of_type(parse_log(output), "end")
-    (clip,) = (tmp_path / "clips").iterdir()
+    (clip,) = (tmp_path / "clips").glob("*.mp4")
     assert clip.name.endswith(f"_flower_{event['run']}-{event['id']}.mp4")
     assert duration(clip) == pytest.approx(event["end"] - event["start"], abs=0.3)
     assert played(clip, "-vn -f s16le")

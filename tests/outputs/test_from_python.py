@@ -41,7 +41,7 @@ def test_a_file_reaches_every_output(moving, broker, tmp_path):
     assert [record["type"] for record in records] == ["source", "start", "end", "summary"]
     assert parse_log((tmp_path / "log.jsonl").read_text()) == records
     assert list(map(float, column("scores.csv", "end"))) == pytest.approx([2, 3, 4, 6], abs=0.01)
-    (clip,) = (tmp_path / "clips").iterdir()
+    (clip,) = (tmp_path / "clips").glob("*.mp4")
     assert [duration(clip), duration("drawn.mp4")] == pytest.approx([6, 6], abs=0.25)
     delivered = [record | {"run": records[0]["run"]} for record in records]
     assert [record for _, record in posted] == delivered
@@ -76,7 +76,7 @@ def test_a_camera_s_log_and_clips_are_finished_when_the_program_stops_reading(en
     log = parse_log((tmp_path / "log.jsonl").read_text())
     (event,) = of_type(log, "end")
     assert (event["reason"], log[-1]["type"], log[-1]["complete"]) == ("stopped", "summary", True)
-    (clip,) = (tmp_path / "clips").iterdir()
+    (clip,) = (tmp_path / "clips").glob("*.mp4")
     assert duration(clip) == pytest.approx(event["end"] - event["start"], abs=0.3)
 
 

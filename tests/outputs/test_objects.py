@@ -119,7 +119,7 @@ def test_cues_keep_their_times_when_records_come_late(live):
 
 def test_the_overlay_and_clips_show_the_visit(source, tmp_path):
     annotate(source, overlay=tmp_path / "out.mp4", clips=tmp_path / "clips", pad=1)
-    (clip,) = (tmp_path / "clips").iterdir()
+    (clip,) = (tmp_path / "clips").glob("*.mp4")
     assert clip.name.endswith("_person-track1.mp4") and duration(clip) == pytest.approx(4, abs=0.5)
     pixels = played(tmp_path / "out.mp4", "-pix_fmt rgb24 -f rawvideo")
     frames = np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH, 3).astype(int)

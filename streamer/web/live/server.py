@@ -40,7 +40,7 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
     for buffer in streams.values():
         buffer.keep = REPLAY_SECONDS
     monitor = Monitor(files, streams)
-    buffering = [] if destinations.settings.clips else [Buffering(destinations.buffers)]  # clips fill them too
+    buffering = [] if destinations.saves_live_clips else [Buffering(destinations.buffers)]  # clips fill them too
     with serving(monitor, Labeller(labels, monitor.states), guard, host, port) as address:
         log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" * guard.has_token)
         done = runner.run(stop, [FailureLogger(), monitor, *buffering])
