@@ -5,6 +5,8 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.kernels import kernel
 
+MOST_ROWS_IN_16_BITS = 257
+
 
 @kernel
 def _footprint(index: int, origin: float, step: float, size: int) -> tuple[float, float]:
@@ -13,12 +15,42 @@ def _footprint(index: int, origin: float, step: float, size: int) -> tuple[float
     return min(max(centre - reach, 0.0), size - 0.5), max(min(centre + reach, float(size)), 0.5)
 
 
-@kernel
 def scale_plane(plane: Array, width: int, box: tuple[float, float, float, float], out: Array) -> None:
     """Fill float32 `out` (rows, channels, columns) with area means of `box` (fractions) of uint8 `plane`.
 
     The plane's rows begin with `width` pixels, each with its channels side by side.
     """
+    rows, channels, columns = out.shape
+    in_blocks = not (len(plane) % rows or width % columns) and len(plane) // rows <= MOST_ROWS_IN_16_BITS
+    if in_blocks and channels == 1 and box == (0, 0, 1, 1):
+        _block_means(plane, width, out)
+    else:
+        _area_means(plane, width, box, out)
+
+
+@kernel
+def _block_means(plane: Array, width: int, out: Array) -> None:
+    """The common sizes of video are whole multiples of the motion views' frames, and integer sums are far quicker."""
+    rows, _, columns = out.shape
+    down, across = len(plane) // rows, np.uint32(width // columns)
+    line, share = np.empty(width, np.uint16), np.float32(1 / (down * across))
+    for row in range(rows):
+        for x in range(width):
+            line[x] = 0
+        for y in range(row * down, (row + 1) * down):
+            source = plane[y]
+            for x in range(width):
+                line[x] += source[x]
+        target = out[row, 0]
+        for column in range(columns):
+            first, total = np.uint32(column) * across, np.uint32(0)
+            for step in range(across):
+                total += line[first + np.uint32(step)]
+            target[column] = share * np.float32(total)
+
+
+@kernel
+def _area_means(plane: Array, width: int, box: tuple[float, float, float, float], out: Array) -> None:
     height = plane.shape[0]
     rows, channels, columns = out.shape
     x_origin, x_step = box[0] * width, (box[2] - box[0]) * width / columns

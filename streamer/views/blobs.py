@@ -71,9 +71,8 @@ def without_specks(masks: Array, smallest: int) -> Array:
     kept = np.zeros_like(masks)
     labels, bounds = np.empty((ROWS, COLUMNS), np.int64), np.empty((ROWS * COLUMNS, 5), np.int64)
     for frame in range(len(masks)):
-        if not masks[frame].any():
+        if not label(masks[frame], labels, bounds):
             continue
-        label(masks[frame], labels, bounds)
         for y in range(ROWS):
             for x in range(COLUMNS):
                 kept[frame, y, x] = masks[frame, y, x] and bounds[labels[y, x], 0] >= smallest
