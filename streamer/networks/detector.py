@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import threading
 from typing import TYPE_CHECKING, Protocol
 
 from streamer.arrays import Array
@@ -10,6 +12,7 @@ from streamer.media.picture import Picture
 from streamer.networks import coco
 from streamer.networks.boxes import Detections, from_centres
 from streamer.networks.network import DETR
+from streamer.workers import cores
 
 if TYPE_CHECKING:
     from streamer.networks.network import Runtime
@@ -52,15 +55,22 @@ def size_in_cells(width: float, height: float, side: float) -> tuple[int, int]:
     return max(round(side * stretch / CELL), 1) * CELL, max(round(side / stretch / CELL), 1) * CELL
 
 
+@functools.cache
+def _turns() -> threading.Semaphore:
+    """More runs at once than cores would all end late, evict each other's caches, and each need their own buffers."""
+    return threading.Semaphore(cores())
+
+
 class _Detr:
     classes = coco.CLASSES
 
     def __init__(self, runtime: Runtime) -> None:
-        self._run = DETR.start(runtime)
+        self._run, self._turns = DETR.start(runtime), _turns()
 
     def input_size(self, width: float, height: float, side: float) -> tuple[int, int]:
         return size_in_cells(width, height, side)
 
     def __call__(self, pixels: Array) -> Detections:
-        found = self._run(picture=pixels)
+        with self._turns:
+            found = self._run(picture=pixels)
         return Detections.among(from_centres(found["boxes"]), found["scores"][:, list(coco.NUMBERS.values())])

@@ -11,7 +11,7 @@ import pytest
 from streamer.media.picture import Picture
 from streamer.media.second import DecodeRequirements, Gap, Second
 from streamer.sources.live.health import Health
-from streamer.sources.live.shedding import FrameGate, Shedder
+from streamer.sources.live.shedding import Bursts, FrameGate, Shedder
 from streamer.sources.live.timing import Schedule, WallClock
 from tests.support import ffmpeg
 
@@ -43,6 +43,28 @@ def test_when_dropping_seconds_does_not_help_the_backlog_goes_and_the_gap_is_tol
     assert [shedder.abandons(7.5, late) for late in (2, 1, 0.1, 1)] == [True, True, True, False]
     gap, whole = (item for start in (7, 8) for item in shedder.take(second(start), 0, frozen=False))
     assert gap == Gap(5, 8, "overloaded") and whole.picture
+
+
+def queue(costs):
+    """Seconds that come in real time and take `costs`, or 0.4 s when lightened. Gives each one's wait, and the drops."""
+    shedder, bursts, now, waits = Shedder(health := Health("cam")), Bursts(), 0.0, []
+    for start, cost in enumerate(costs):
+        now = max(now, start)
+        waits.append(now - start)
+        bursts.note_second(waits[-1])
+        for one in shedder.take(second(start), bursts.discounted(waits[-1]), frozen=False):
+            now += 0.4 if isinstance(one, Gap) or one.hurried else cost
+    return waits, health.dropped
+
+
+def test_a_burst_is_queued_and_nothing_is_shed():
+    waits, dropped = queue([1.2] * 6 + [0.5] * 30 + [2.2] + [0.5] * 5)
+    assert max(waits) > 1 and waits[-1] == 0 and not any(dropped.values())
+
+
+def test_lasting_overload_is_shed_and_its_queue_kept_short():
+    waits, dropped = queue([1.25] * 200)
+    assert max(waits) < 2 and np.mean(waits[30:]) < 0.6 and dropped["hurried"] and not dropped["seconds"]
 
 
 def simulate(path, cost, laps=10, fast=False):

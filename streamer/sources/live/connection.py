@@ -14,7 +14,7 @@ from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.live.feed import PROBE_SECONDS, TIMEOUT, Feed
 from streamer.sources.live.health import Health
 from streamer.sources.live.receiver import Arrival
-from streamer.sources.live.shedding import FrameGate, Shedder
+from streamer.sources.live.shedding import Bursts, FrameGate, Shedder
 from streamer.sources.live.timing import Aligner, Schedule
 
 # For how many seconds sound or picture is waited for while packets keep coming, and when its absence is reported.
@@ -64,7 +64,7 @@ class Connection:
         if instants(needs) and any(one.streams.video and not one.video for one in self._decoders):
             health.note_decoding("video", UNDECODABLE["video"])
         self._gate = next((FrameGate(one.video, needs, start, fast=fast) for one in self._decoders if one.video), None)
-        self._shedder, self._aligner = Shedder(health), Aligner()
+        self._shedder, self._bursts, self._aligner = Shedder(health), Bursts(), Aligner()
         # What FFmpeg read while probing comes as a burst, but is not early.
         self._schedule = Schedule(start, grace=0.0 if feeds[0].in_bursts else PROBE_SECONDS + 1.0)
         self._awaited: dict[str, float | None] = {stream.type: None for stream in decoded}
@@ -153,7 +153,7 @@ class Connection:
         return count >= FAILED_PACKETS and self.position - since > seconds
 
     def _lateness(self) -> float:
-        return time.monotonic() - self._due if self.sheds else 0.0
+        return self._bursts.discounted(time.monotonic() - self._due) if self.sheds else 0.0
 
     def _decode_video(self, packet: av.Packet, decoder: Decoder, *, abandoned: bool) -> None:
         assert self._gate is not None
@@ -196,6 +196,7 @@ class Connection:
                 yield item
                 continue
             self._health.note_sound(item)
+            self._bursts.note_second(time.monotonic() - self._due)
             frozen, self._frozen = int(item.start) in self._frozen, {s for s in self._frozen if s > item.start}
             for kept in self._shedder.take(item, self._lateness(), frozen=frozen):
                 self._health.note_delay(time.monotonic() - self._arrived if self.sheds else 0.0)

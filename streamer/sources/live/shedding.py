@@ -3,9 +3,11 @@
 import dataclasses
 import math
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import av
+import numpy as np
 
 from streamer.media.second import DecodeRequirements, Gap, Second, TimedPicture
 from streamer.media.skipping import LONGEST_UNSEEN
@@ -13,6 +15,10 @@ from streamer.sources.live.health import STATUS_SECONDS, Health
 
 # Seconds of lateness past which each kind of work goes.
 HURRY, NO_PICTURE, NO_TRACKING, NO_MOTION, NOTHING = 0.3, 0.6, 0.75, 0.9, 1.6
+# In a burst, work is queued instead: HURRY and NOTHING are put off to these, and the rest in proportion.
+HURRY_IN_A_BURST, NOTHING_IN_A_BURST = 1.3, 1.95
+# Lateness is a burst until more than so many of the recent seconds were late.
+LONGEST_BURST, RECENT_SECONDS = 10, 30
 # A picture also goes if, at what the last one cost, its second would be done later than this. Each that goes so lowers
 # that estimate, so that pictures are tried again.
 LONGEST_DELAY, FORGETTING = 2.0, 0.9
@@ -23,6 +29,25 @@ LOAD_SECONDS = 2.0
 # Some encoders refresh the picture piece by piece, and mark no key frames.
 LONGEST_WAIT_FOR_KEY = 12.0
 LEAST_RATE, EVERY_FRAME = 10, 1000
+
+
+class Bursts:
+    """Tells a burst, which a short queue absorbs, from overload, which no queue can.
+
+    Cameras need the detector together when they start, and when the lights go on.
+    """
+
+    def __init__(self) -> None:
+        self._were_late: deque[bool] = deque(maxlen=RECENT_SECONDS)
+
+    def note_second(self, late: float) -> None:
+        self._were_late.append(late > HURRY)
+
+    def discounted(self, late: float) -> float:
+        """The lateness that the rules for shedding go by."""
+        if not 0 < late <= NOTHING_IN_A_BURST or sum(self._were_late) > LONGEST_BURST:
+            return late
+        return float(np.interp(late, (0, HURRY_IN_A_BURST, NOTHING_IN_A_BURST), (0, HURRY, NOTHING)))
 
 
 class Shedder:
