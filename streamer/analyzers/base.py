@@ -28,6 +28,10 @@ class Analysis:
         """Close whatever is open: the seconds break off at `end`, for the reason "gap", "stopped" or "ended"."""
         return ()
 
+    def switch(self, analyzers: Sequence["Analyzer"]) -> Iterable[Record]:
+        """From the next second on, use the models of its own kind among `analyzers`."""
+        return ()
+
     def amend(self, record: Status | Summary) -> None:
         """Add its own figures."""
 

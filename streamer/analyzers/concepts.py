@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from streamer.analyzers.base import Analysis, Analyzer
@@ -91,6 +91,20 @@ class _ConceptAnalysis(Analysis):
             if detection := smoother.finish(end):
                 yield self._event(name, detection, reason if detection.end == end else "ended")
         self._reset()
+
+    def switch(self, analyzers: Sequence[Analyzer]) -> Iterator[Record]:
+        """An open event stays open if the new models also find it, so that nobody is alerted twice."""
+        analyzer = next(one for one in analyzers if isinstance(one, ConceptAnalyzer))
+        smoothers, end = self._smoothers, self._latest.end if self._latest else 0.0
+        yield from self._scores(end)
+        for name in [name for name in smoothers if name not in analyzer.concepts]:
+            if detection := smoothers.pop(name).finish(end):
+                yield self._event(name, detection, "stopped")
+        self._analyzer = analyzer
+        self._reset()
+        for name, smoother in smoothers.items():
+            smoother.threshold = analyzer.concepts[name].threshold
+        self._smoothers |= smoothers
 
     def amend(self, record: Status | Summary) -> None:
         if isinstance(record, Summary):

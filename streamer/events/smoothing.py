@@ -27,7 +27,7 @@ class Smoother(Generic[Evidence]):
 
     def __init__(self, *, threshold: float, pad: float, gap: float) -> None:
         self.open: Detection[Evidence] | None = None
-        self._threshold, self._pad, self._gap = threshold, pad, gap
+        self.threshold, self._pad, self._gap = threshold, pad, gap
         self._begins: float | None = None
         self._detecting = False
 
@@ -35,7 +35,7 @@ class Smoother(Generic[Evidence]):
         """Take the score that stands for `start` to `end`. Returns an event if one has just opened or closed."""
         if self._begins is None:
             self._begins = start
-        self._detecting = score >= self._threshold * (RELEASE if self._detecting else 1)
+        self._detecting = score >= self.threshold * (RELEASE if self._detecting else 1)
         event, middle = self.open, (start + end) / 2
         if event is None:
             if self._detecting:

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Generator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from streamer.analyzers import ANALYZERS
 from streamer.analyzers.base import Analyzer
@@ -14,7 +15,7 @@ from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
 from streamer.events.records import FAILED, LOGGED, AlertPicture, Error, Header, Kinds, Record, as_json, new_run_id
 from streamer.media.ring_buffer import Packets
-from streamer.media.second import DecodeRequirements
+from streamer.media.second import DecodeRequirements, Second
 from streamer.media.threads import prefetch
 from streamer.networks.network import Runtime
 from streamer.pipeline.alerts import AlertPictures
@@ -22,6 +23,9 @@ from streamer.pipeline.session import Session
 from streamer.sources.base import Item, Source, SourceInfo, within
 from streamer.speech.words import WordSources
 from streamer.views.extraction import with_features
+
+if TYPE_CHECKING:
+    from streamer.sources.live.source import LiveSource
 
 # Enough to keep the decoder busy while the networks load or a costly second is scored.
 SECONDS_AHEAD = 6
@@ -40,7 +44,10 @@ class Pipeline:
         for name in ("speech", "subtitles", "detector", "duration", "fast", "every_frame", "ignore"):
             if value := getattr(settings, name):
                 self.header.settings[name] = as_json(value)
-        self.needs_text = Session(self.analyzers, SourceInfo(""), LOGGED).needs.text
+        self.needs = Session(self.analyzers, SourceInfo(""), LOGGED).needs
+        self.needs_text = self.needs.text
+        self.in_use = self
+        """Set it, from any thread, to a pipeline with other models: live sources go on with those."""
         self.ignored = tuple(map(Polygon.of, settings.ignore))
         self._words = WordSources(settings)
 
@@ -67,8 +74,13 @@ class Pipeline:
                 first = [] if info.live else list(itertools.islice(items, 1))  # a file is known once it is open
                 self.warm_up()
                 yield session.begin(self.header)
-                begun = True
+                begun, running = True, self
                 for item in itertools.chain(first, items):
+                    latest = self.in_use
+                    due = latest is not running and info.live and isinstance(item, Second)
+                    if due and cast("LiveSource", source).require(latest.needs):
+                        running = latest
+                        yield from pictures.add_to(session.switch(latest.analyzers, latest.header))
                     if AlertPicture in wanted:
                         pictures.see(item)
                     yield from pictures.add_to(session.push(item))

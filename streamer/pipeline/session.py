@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 import numpy as np
@@ -30,6 +30,11 @@ class Session:
         names = ("sound", "picture", "subtitles", "duration", "still", "timebase")
         known = {name: getattr(self._source, name) for name in names}
         return self._stamp(replace(header, live=self._source.live, start_utc=self._utc(0), **known))
+
+    def switch(self, analyzers: Sequence[Analyzer], header: Header) -> list[Record]:
+        """Go on with the models of other `analyzers`, which `header` describes."""
+        closing = [record for analysis in self._analyses for record in analysis.switch(analyzers)]
+        return [*map(self._stamp, closing), self.begin(header)]
 
     def push(self, item: Item) -> list[Record]:
         with one_blas_thread():

@@ -7,6 +7,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from typing import cast
 
 import av
@@ -56,10 +57,17 @@ class LiveSource:
         """Why the present outage began."""
         self._down: str | None = CONNECTING
         """Why the latest attempt failed."""
+        self._needs = self._decoded = DecodeRequirements()
+
+    def require(self, needs: DecodeRequirements) -> bool:
+        """Whether the seconds meet `needs` as well. If not, it connects again so that later ones do."""
+        self._needs |= replace(needs, text=False)  # words are added to the seconds elsewhere
+        return self._needs == self._decoded
 
     def read(self, needs: DecodeRequirements) -> Generator[Item, None, None]:
+        self._needs = needs
         try:
-            with contextlib.closing(self._stay_connected(needs)) as items:
+            with contextlib.closing(self._stay_connected()) as items:
                 for item in items:
                     self._health.gaps += isinstance(item, Gap)
                     self._update_info()
@@ -74,13 +82,13 @@ class LiveSource:
         info.started, info.problem = self._wall.started, self._problem or health.problem
         info.damaged_packets, info.gaps, info.dropped = health.damaged, health.gaps, dict(health.dropped)
 
-    def _stay_connected(self, needs: DecodeRequirements) -> Generator[Item, None, None]:
+    def _stay_connected(self) -> Generator[Item, None, None]:
         pause = FIRST_RETRY
         while (yield from self._wait(self._attempt.wait)):
             reached = self._reached
             if (failure := self._attempt.failure) is None:
                 try:
-                    if (yield from self._receive(self._attempt.take(), needs)):
+                    if (yield from self._receive(self._attempt.take())):
                         return
                 except SourceError as error:
                     failure = error
@@ -125,7 +133,7 @@ class LiveSource:
             log.warning("%s: %s; trying again", self.name, reason)
             yield self._health.status(self._reached if was_connected else self._now(), reason)
 
-    def _receive(self, feeds: list[Feed], needs: DecodeRequirements) -> Generator[Item, None, bool]:
+    def _receive(self, feeds: list[Feed]) -> Generator[Item, None, bool]:
         """Give all that one connection brings. True if the source has ended for good."""
         feed, opened = feeds[0], time.monotonic()
         if feed.recording and self._connections:  # a live playlist was finished, and would now play from its start
@@ -145,11 +153,12 @@ class LiveSource:
                             connection = None
                             yield from self._lose("the codec changed")
                     if connection is None:
-                        connection = yield from self._resume(feeds, needs, arrival)
+                        connection = yield from self._resume(feeds, arrival)
                     # Only a file can be piped in faster than it is decoded.
                     connection.sheds &= not (feed.piped and (receiver.has_waited or receiver.ended))
                     yield from self._take(connection, arrival)
-                    breakdown = None if feed.piped else connection.breakdown  # a pipe cannot be opened again
+                    if not feed.piped:  # a pipe cannot be opened again
+                        breakdown = connection.breakdown if self._needs == self._decoded else "the model changed"
                 if feed.timeout and (arrival.time if arrival else time.monotonic()) > min(heard) + feed.timeout:
                     break
                 if self._health.status_is_due:
@@ -175,9 +184,8 @@ class LiveSource:
         raced = receiver.has_waited or self._reached > DOWNLOAD_SPEED * (receiver.ended_at - self._attempt.began)
         return feed.named_like_a_file and self._connections == 1 and receiver.ended and raced
 
-    def _resume(
-        self, feeds: list[Feed], needs: DecodeRequirements, first: Arrival
-    ) -> Generator[Item, None, Connection]:
+    def _resume(self, feeds: list[Feed], first: Arrival) -> Generator[Item, None, Connection]:
+        needs = self._decoded = self._needs
         # The first packet has waited while FFmpeg probed the stream.
         origin = first.time if feeds[0].clocked_here else max(self._attempt.began, first.time - PROBE_SECONDS)
         if feeds[0].clocked_here:
