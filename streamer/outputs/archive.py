@@ -96,6 +96,8 @@ class Archive:
                 log.info("%s: its log is %s, since another file has the usual name", file.name, self._path(stem))
             origin = replace(origin, size=0, sample=sample_of(file.path, 0)) if unread else origin
             self._manifest.put(self._log(stem), "", origin)
+            if SCORES_SUFFIX not in self._kinds and self._has_scores(stem):
+                self._path(stem, SCORES_SUFFIX).unlink()  # they would pass for this run's
             written = {suffix: self._write(stem, suffix, records) for suffix in self._kinds}
             origin = replace(origin, written=written, clips=self._clips if clipped else None)
             self._manifest.put(self._log(stem), fingerprint if complete else "", origin)
@@ -134,8 +136,12 @@ class Archive:
         )
         self._path(stem).replace(self._path(to))
         scores, moved = self._path(stem, SCORES_SUFFIX), self._path(to, SCORES_SUFFIX)
-        if scores.is_file() and SCORES.recognises(scores) and not has_content(moved):
+        if self._has_scores(stem) and not has_content(moved):
             scores.replace(moved)
+
+    def _has_scores(self, stem: str) -> bool:
+        scores = self._path(stem, SCORES_SUFFIX)
+        return scores.is_file() and SCORES.recognises(scores)
 
     def _own_stem(self, file: FileInput) -> str | None:
         """That of the log of this very recording."""
