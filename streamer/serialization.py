@@ -26,6 +26,7 @@ _BUILT_IN = {
     "views.gabor": ("gabor",),
     "views.keywords": ("keywords",),
     "views.movement": ("movement",),
+    "views.patches": ("middle", "picture.patches"),
     "views.picture": ("picture.dino", "picture.mobilenet"),
     "views.sift": ("sift",),
     "views.sound": ("sound.mfcc", "sound.spectrogram"),

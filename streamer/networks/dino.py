@@ -12,13 +12,13 @@ NORM_EPSILON = 1e-6
 
 
 def convert(weights: Mapping[str, Array], *, quantised: bool = True) -> bytes:
-    """A graph that gives the class token and the mean patch token. Height and width must be multiples of PATCH."""
+    """Gives the class token with the mean patch token, and all patch tokens. Sides must be multiples of PATCH."""
     layers = _Layers(weights, quantised)
     x = layers.tokens()
     for index in range(LAYERS):
         x = layers.attend(x, f"encoder.layer.{index}")
         x = layers.mix(x, f"encoder.layer.{index}")
-    return layers.graph.serialise(embedding=layers.summarise(x))
+    return layers.graph.serialise(**layers.outputs(x))
 
 
 class _Layers:
@@ -57,13 +57,14 @@ class _Layers:
         output = self._writing(f"{layer}.mlp.fc2", f"{layer}.layer_scale2")
         return self.graph("Add", x, self._dense(self.graph("Gelu", hidden), output))
 
-    def summarise(self, x: str) -> str:
+    def outputs(self, x: str) -> dict[str, str]:
         graph, x = self.graph, self._normalised(x)
         first = graph("Slice", x, np.array([0]), np.array([1]))
         patches = graph("Slice", x, np.array([1]), np.array([np.iinfo(np.int64).max]))
         both = graph("Concat", first, graph("ReduceMean", patches, np.array([0])), axis=0)
         gain, shift = self._pair("layernorm")
-        return graph.shaped(graph("Gemm", both, self._turn.T * gain, shift), 1, -1)
+        back = self._turn.T * gain, shift
+        return {"embedding": graph.shaped(graph("Gemm", both, *back), 1, -1), "patches": graph("Gemm", patches, *back)}
 
     def _pair(self, layer: str) -> Affine:
         return self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"]

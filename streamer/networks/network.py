@@ -141,7 +141,7 @@ DINO = Network(
         sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
         megabytes=88,
     ),
-    edition=2,
+    edition=3,
 )
 DETR = Network(
     "detr",

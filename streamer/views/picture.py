@@ -53,12 +53,14 @@ class Embedding(View):
             if blocks.shape != embedded.shape or np.abs(blocks - embedded).max() > UNCHANGED:
                 if _is_flat(pixels):
                     return None
-                embedding = network(picture=pixels)["embedding"]
-                embedded, embedding = blocks, embedding / np.linalg.norm(embedding)
+                embedded, embedding = blocks, self._descriptors(network(picture=pixels))
             shown = second.picture
             return embedding
 
         return describe
+
+    def _descriptors(self, outputs: dict[str, Array]) -> Array:
+        return outputs["embedding"] / np.linalg.norm(outputs["embedding"])
 
     def _pixels(self, picture: Picture) -> Array:
         side = self.side * (1 if picture.region == WHOLE else CROP_SCALE)
@@ -66,7 +68,7 @@ class Embedding(View):
         if inside := _inside_bars(pixels):
             picture = picture.crop(inside)
             pixels = picture.rgb(*self._size(picture, side))
-        return _brightened(pixels)
+        return brightened(pixels)
 
     def _size(self, picture: Picture, side: float) -> tuple[int, int]:
         width, height = picture.size
@@ -107,7 +109,7 @@ def _bar(lit: Array) -> float:
     return (lines + 1) / len(lit) if 2 <= lines < 0.4 * len(lit) else 0.0
 
 
-def _brightened(pixels: Array) -> Array:
+def brightened(pixels: Array) -> Array:
     """A dim picture with its exposure raised."""
     highlight = max(float(np.quantile(pixels[::4, ::4], 0.99, method="lower")), WELL_LIT / MAX_GAIN)
     if highlight >= WELL_LIT:
