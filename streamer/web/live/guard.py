@@ -1,16 +1,22 @@
 """Access control: token authentication, and checks against cross-site requests and DNS rebinding."""
 
+import contextlib
 import hashlib
 import hmac
 import ipaddress
+from pathlib import Path
+from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from streamer.errors import UsageError
+from streamer.web.page import render
 
+STATIC = Path(__file__).parent / "static"
 SHORTEST_TOKEN = 16
 COOKIE_SECONDS = 30 * 24 * 3600
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -19,6 +25,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+Response = TypeVar("Response", bound=web.StreamResponse)
 
 
 class Guard:
@@ -40,8 +48,10 @@ class Guard:
     async def _check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if _from_another_site(request):
             raise web.HTTPForbidden(text="other websites may not use this server")
+        if self._digest and (request.method, request.path) == ("POST", "/session"):
+            return await _sign_in(request, self._digest)
         if self._digest:
-            self._check_token(request, self._digest)
+            _check_token(request, self._digest)
         elif not is_loopback(_host_name(request)):
             # Another website can point its own name at this machine, and so count as the same origin.
             raise web.HTTPForbidden(text="without a token, this server answers only as localhost")
@@ -50,21 +60,37 @@ class Guard:
             raise web.HTTPUnsupportedMediaType(text="send application/json")
         return await handler(request)
 
-    def _check_token(self, request: web.Request, digest: str) -> None:
-        # Browsers share cookies between the ports of a host, so each token has a cookie of its own.
-        cookie = f"streamer-{_digest(digest)[:8]}"
-        # A query string turns the "+" of a pasted token into a space.
-        typed = request.query.get("token", "")
-        if request.path == "/" and _matches(digest, _digest(typed), _digest(typed.replace(" ", "+"))):
-            onward = web.HTTPSeeOther("./")  # takes the token out of the address bar
-            onward.set_cookie(cookie, digest, max_age=COOKIE_SECONDS, httponly=True, samesite="Lax")
-            raise onward
-        bearer = request.headers.get("Authorization", "").partition(" ")[2]
-        if not _matches(digest, _digest(bearer), request.cookies.get(cookie, "")):
-            raise web.HTTPUnauthorized(
-                text="open /?token=YOUR_TOKEN, or send the header Authorization: Bearer YOUR_TOKEN",
-                headers={"WWW-Authenticate": "Bearer"},
-            )
+
+def _check_token(request: web.Request, digest: str) -> None:
+    # A query string turns the "+" of a pasted token into a space.
+    typed = request.query.get("token", "")
+    if request.path == "/" and _matches(digest, _digest(typed), _digest(typed.replace(" ", "+"))):
+        raise _signed_in(web.HTTPSeeOther("./"), digest)  # takes the token out of the address bar
+    bearer = request.headers.get("Authorization", "").partition(" ")[2]
+    if _matches(digest, _digest(bearer), request.cookies.get(_cookie(digest), "")):
+        return
+    if request.path == "/" and "text/html" in request.headers.get("Accept", ""):
+        form = render(title="Sign in", entry="sign-in.js", data=None, folders=[STATIC], served=True)
+        raise web.HTTPUnauthorized(text=form, content_type="text/html", headers=CHALLENGE)
+    raise web.HTTPUnauthorized(text="send the header Authorization: Bearer YOUR_TOKEN", headers=CHALLENGE)
+
+
+async def _sign_in(request: web.Request, digest: str) -> web.Response:
+    """Answer the form of static/sign-in.js."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        if _matches(digest, _digest((await request.json())["token"])):
+            return _signed_in(web.json_response({}), digest)
+    raise web.HTTPUnauthorized(text="that is not this server's token", headers=CHALLENGE)
+
+
+def _signed_in(response: Response, digest: str) -> Response:
+    response.set_cookie(_cookie(digest), digest, max_age=COOKIE_SECONDS, httponly=True, samesite="Lax")
+    return response
+
+
+def _cookie(digest: str) -> str:
+    """Browsers share cookies between the ports of a host, so each token has a cookie of its own."""
+    return f"streamer-{_digest(digest)[:8]}"
 
 
 def is_loopback(host: str) -> bool:

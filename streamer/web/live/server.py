@@ -42,7 +42,7 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
     monitor = Monitor(files, streams)
     buffering = [] if destinations.saves_live_clips else [Buffering(destinations.buffers)]  # clips fill them too
     with serving(monitor, Labeller(labels, monitor.states), guard, host, port) as address:
-        log.info("serving on %s%s", address, " (in a browser, add your token as ?token=***)" * guard.has_token)
+        log.info("serving on %s%s", address, " (a browser will ask for the token)" * guard.has_token)
         done = runner.run(stop, [FailureLogger(), monitor, *buffering])
         # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
         while monitor.has_results and not stop.wait(1):

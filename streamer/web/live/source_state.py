@@ -114,8 +114,13 @@ class SourceState:
             "fps": self.status and self.status.fps,
             "delay": self.status and self.status.delay,
             "dropped": self.status.dropped if self.status else {},
-            "events": list(map(for_page, list(recording.events.values())[-EVENTS_ON_CARD:])),
+            "events": list(map(for_page, self._events_on_card())),
         }
+
+    def _events_on_card(self) -> list[Event]:
+        """The latest that have ended, and after them all that are running."""
+        events = sorted(self.recording.events.values(), key=lambda event: event.reason == OPEN)
+        return events[-max(EVENTS_ON_CARD, len(self.open_concepts)) :]
 
     def detail(self) -> dict[str, Any]:
         """All that its own view shows, but for addresses and labels."""

@@ -5,6 +5,19 @@ import { clamp } from "text.js";
 
 const QUIETEST = -70;
 
+/** Lies over the picture of a camera that sends nothing, so that it cannot pass for the present. */
+export function outageNotice(review) {
+  const node = h("p.outage");
+  review.stage.screen.append(node);
+
+  function update({ live, state, problem, still }) {
+    const out = review.node.classList.toggle("not-live", live && state !== "live" && review.stage.backToLive.hidden);
+    const last = still === null ? "" : `\nThe last picture is from ${review.recording.when(still)}`;
+    setText(node, out ? `Not live: ${problem ?? state}${last}` : "");
+  }
+  return { update };
+}
+
 export function healthLine() {
   const [state, figures, level] = [h("span.state"), h("span.when"), h("span.when")];
   const bar = h("span.bar");

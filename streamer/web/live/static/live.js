@@ -3,7 +3,7 @@
 import { ask, ServedLabels } from "api.js";
 import { Cards } from "cards.js";
 import { h, pageData, setText } from "dom.js";
-import { healthLine } from "health.js";
+import { healthLine, outageNotice } from "health.js";
 import { Recording } from "recording.js";
 import { Review } from "review.js";
 
@@ -32,6 +32,7 @@ async function refresh() {
 
 async function showSource(view, source, alone) {
   view.health.update(source);
+  view.outage?.update(source);
   if (view.version === source.version) return;
   const { changes } = view.store;
   const recording = new Recording(await ask(source.address));
@@ -41,6 +42,7 @@ async function showSource(view, source, alone) {
   if (!view.review) {
     view.review = new Review(recording, view.store, { alone });
     view.review.title.append(view.health.node);
+    view.outage = outageNotice(view.review);
     main.replaceChildren(view.review.node);
     scrollTo(0, 0);
   }
