@@ -38,6 +38,8 @@ class Header(Record, kw_only=True, tag="source"):
     live: bool
     schema: int = SCHEMA
     run: str
+    path: str | None = None
+    """The file of a recording that a cameras file has given a name."""
     models: list[dict[str, str]] = []
     settings: dict[str, Any] = {}
     sound: bool | None = None

@@ -81,11 +81,13 @@ def records_in(path: Path, kind: str) -> Iterator[dict[str, Any]]:
 
 
 def read_log(path: Path) -> Iterator[Record]:
-    """The records of a log. A last line that a crash cut short is passed over."""
+    """The records of a log, as `jsonl` or `json`. A last line that a crash cut short is passed over."""
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
+            if line.strip() in ("[", "]"):
+                continue
             try:
-                record = json.loads(line)
+                record = json.loads(line.rstrip(",\n"))
             except (ValueError, RecursionError):
                 record = None
             if isinstance(record, dict) and "type" in record:

@@ -13,10 +13,11 @@ import msgspec
 
 from streamer.errors import StreamerError, UsageError
 from streamer.events.records import Header, Scores
+from streamer.files import begins
 from streamer.media.stills import lasts
 from streamer.names import sensed
 from streamer.outputs.archive import SCORES_SUFFIX
-from streamer.outputs.log import read_log
+from streamer.outputs.log import RECORD_BEGINS, read_log
 from streamer.outputs.tables import text_cell
 from streamer.web.recording import Recording
 
@@ -28,8 +29,13 @@ LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".log")
 def logs_at(location: Path) -> list[Path]:
     """The log that `location` is, or the logs below it if it is a folder."""
     if os.path.isdir(location):
-        return sorted(path for path in location.rglob("*.jsonl") if not path.name.startswith("."))
+        found = [*location.rglob("*.jsonl"), *filter(_is_array_of_records, location.rglob("*.json"))]
+        return sorted(path for path in found if not path.name.startswith("."))
     return [location] if location.suffix.lower() in LOG_SUFFIXES else []
+
+
+def _is_array_of_records(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK) and begins(rf"\[\n{RECORD_BEGINS}")(path)
 
 
 def read_recordings(path: Path) -> list[Recording]:
@@ -88,7 +94,7 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
 
 
 def _find_media(recording: Recording, log_path: Path) -> Path | None:
-    for path in _places(Path(recording.name), log_path.absolute().parent):
+    for path in _places(Path(recording.header.path or recording.name), log_path.absolute().parent):
         if os.path.isfile(path) and lasts(path, recording.header.duration):
             return path
     log.warning("%s: not found from here or beside its log, so it has no player or pictures", recording.name)
