@@ -41,6 +41,7 @@ def annotate(
     line: NamedShapes = (),
     linger: float | None = None,
     ignore: str | Iterable[Any] = (),
+    shots: bool = False,
     speech: str | Path | None = None,
     subtitles: str | Path | None = None,
     duration: float | None = None,

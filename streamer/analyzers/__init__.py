@@ -4,5 +4,6 @@ from streamer.analyzers.base import Analyzer
 from streamer.analyzers.concepts import ConceptAnalyzer
 from streamer.analyzers.objects import ObjectAnalyzer
 from streamer.analyzers.previews import PreviewAnalyzer
+from streamer.analyzers.shots import ShotAnalyzer
 
-ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, ObjectAnalyzer, PreviewAnalyzer]
+ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, ObjectAnalyzer, ShotAnalyzer, PreviewAnalyzer]

@@ -39,8 +39,10 @@ class ConceptAnalyzer(Analyzer):
     def create(cls, settings: Settings, run: str) -> Self | None:
         if [slug(name) for name in settings.concepts] != ["none"]:
             return cls(settings, run)
-        if not settings.objects or settings.sounds or settings.keywords or settings.moving:
-            raise UsageError("--concepts none is for --objects alone, without --sounds, --keywords or --moving")
+        if not (settings.objects or settings.shots) or settings.sounds or settings.keywords or settings.moving:
+            raise UsageError(
+                "--concepts none is for --shots or --objects alone, with no --sounds, --keywords or --moving"
+            )
         return None
 
     def describe(self, header: Header) -> None:

@@ -48,7 +48,7 @@ class Settings(Schema):
     """Each field is the `streamer annotate` option of the same name."""
 
     model: Models = setting(("general",), "Repeatable; later ones win.", "NAME|PATH", per_camera=True)
-    concepts: Names = setting((), "Look only for these; none, to track objects alone.", "A,B", per_camera=True)
+    concepts: Names = setting((), "Look only for these; none, for objects or shots alone.", "A,B", per_camera=True)
     threshold: Thresholds = setting({}, "For all concepts or one; repeatable.", "0.6|dog=0.8", per_camera=True)
     pad: Seconds = setting(3.0, "Seconds added at both ends of a detection.", "SECONDS", per_camera=True)
     gap: Seconds = setting(3.0, "Events closer than this many seconds are merged.", "SECONDS", per_camera=True)
@@ -61,6 +61,7 @@ class Settings(Schema):
     line: Lines = setting({}, "Count objects across this line; repeatable.", "'NAME=X,Y X,Y'", per_camera=True)
     linger: Duration | None = setting(None, "Report an object that stays this long.", "SECONDS", per_camera=True)
     ignore: Ignored = setting((), "See nothing in this polygon; repeatable.", "'X,Y X,Y X,Y'", per_camera=True)
+    shots: Flag = setting(False, "Also find the cuts, fades and dissolves between shots.")
     speech: Text = setting(None, "Transcribe with this Vosk model.", "NAME|FOLDER", per_camera=True)
     subtitles: Text = setting(None, "An .srt or .vtt file to read along.", "FILE")
     duration: Duration | None = setting(None, "Stop after this much of each source.", "SECONDS")
@@ -83,6 +84,8 @@ class Settings(Schema):
             raise UsageError("--fast runs no detector, so it cannot go with --detector")
         if self.fast and self.objects:
             raise UsageError("--objects needs the frames that --fast leaves out")
+        if self.fast and self.shots:
+            raise UsageError("--shots needs the frames that --fast leaves out")
         if self.fast and self.every_frame:
             raise UsageError("--fast and --every-frame contradict each other")
 

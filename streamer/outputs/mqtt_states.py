@@ -46,7 +46,8 @@ class DeviceStates:
             case AlertPicture():
                 self._pictures[record.source] = record.jpeg
             case Header():
-                self.declared, self._available = True, not record.live
+                # A camera that goes on with another model sends a second header.
+                self.declared, self._available = True, self._available or not record.live
                 self._concepts |= dict.fromkeys(record.thresholds)
                 self._objects.declare(record)
             case EventStart():

@@ -16,6 +16,7 @@ from streamer.events.records import (
     Leave,
     ObjectEvent,
     Record,
+    Shot,
     Summary,
     Utterance,
 )
@@ -64,6 +65,8 @@ def _line(record: Record, live: bool) -> str | None:
             return f"{_span(record)}  {record.concept:<17} {record.score:.2f}  ({views})"
         case Utterance():
             return f'{_span(record)}  "{record.text}"'
+        case Shot():
+            return f"{_span(record)}  shot {record.id}" + (f" ({record.transition})" if record.transition else "")
         case GapRecord():
             return f"{_span(record)}  gap: {record.reason}"
         case ObjectEvent():
@@ -104,5 +107,5 @@ def _several(count: int, noun: str) -> str:
     return f"{count or 'no'} {noun}{'s' * (count != 1)}"
 
 
-def _span(record: Event | Utterance | GapRecord) -> str:
+def _span(record: Event | Utterance | Shot | GapRecord) -> str:
     return f"{clock(record.start):>7} - {clock(record.end):>7}"

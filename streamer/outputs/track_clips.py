@@ -170,7 +170,7 @@ class ClipSelection:
         self._tracks: dict[str, TrackClips] = {}
 
     def apply(self, record: Record) -> list[Record]:
-        if isinstance(record, Header) and record.settings.get("objects"):
+        if isinstance(record, Header) and record.settings.get("objects") and record.source not in self._tracks:
             self._tracks[record.source] = TrackClips(record)
         if not (tracks := self._tracks.get(record.source)):
             return [record]
