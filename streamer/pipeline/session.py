@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
@@ -29,6 +30,8 @@ class Session:
         """The pipeline's `header`, with what is known of the source."""
         names = ("sound", "picture", "subtitles", "duration", "still", "timebase")
         known = {name: getattr(self._source, name) for name in names}
+        if self._source.path and self._source.path.name != os.path.basename(self._source.name):
+            known["path"] = str(self._source.path)  # a cameras file has named it
         return self._stamp(replace(header, live=self._source.live, start_utc=self._utc(0), **known))
 
     def switch(self, analyzers: Sequence[Analyzer], header: Header) -> list[Record]:
