@@ -7,10 +7,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from streamer.errors import SourceError
 from streamer.events.history import History
-from streamer.events.records import OPEN, Event, ObjectEvent, Record, Scores, Snapshot
+from streamer.events.records import OPEN, Event, Header, ObjectEvent, Record, Scores, Snapshot
 from streamer.media.files import open_file
+from streamer.names import RESERVED, slug, without_sense
 from streamer.web.uncertainty import STEPS, UNSCORED, most_uncertain
 from streamer.web.visits import Visits
 
@@ -76,6 +79,27 @@ class Recording(History):
                 del curve[: before - self._curves_from]
             self._curves_from = before
 
+    def drop_foreign_curves(self) -> bool:
+        """Drop the curves of a whole file if they cannot have led to its events, and say whether they were."""
+        if self.header.live or self.problem or all(map(self._fits_events, self._curves)):
+            return False
+        self._curves = {}
+        return True
+
+    def _fits_events(self, concept: str) -> bool:
+        if concept not in self.header.thresholds:
+            return False
+        steps = np.array(self._curves[concept], np.int16)
+        steps[steps == UNSCORED] = -1
+        for event in self.events.values():
+            if event.concept == concept:
+                first, last = (max(edge - self._curves_from, 0) for edge in event.detected)
+                within = steps[int(first) : math.ceil(last)]
+                if (best := within.max(initial=-1)) >= 0 and abs(best - event.score * STEPS) > 1:
+                    return False
+                within[:] = -1
+        return steps.max(initial=-1) <= self.header.thresholds[concept] * STEPS + 1
+
     def most_uncertain(self) -> list[dict[str, Any]]:
         events = map(for_page, self.events.values())
         return most_uncertain(events, self._curves, self._curves_from, self.header.thresholds)
@@ -84,6 +108,8 @@ class Recording(History):
         """All but the stills and the media, whose addresses depend on the page. See static/recording.js."""
         return {
             "name": self.name,
+            "run": self.header.run if self.header.live else None,
+            "uncorrectable": uncorrectable(self.header),
             "picture": bool(self.stills) if self.header.picture is None else self.header.picture,
             "started": self.started,
             "from": min(self._earliest, self.reached) if self.started else 0,
@@ -110,6 +136,13 @@ class Recording(History):
             curve = self._curves.setdefault(name, bytearray())
             curve += bytes([UNSCORED]) * (first - len(curve))
             curve[first:last] = bytes([round(score * STEPS)]) * (last - first)
+
+
+def uncorrectable(header: Header) -> list[str]:
+    """The concepts that come from a setting, and so belong to no model that `train` could correct."""
+    given = {key: set(map(slug, header.settings.get(key, ()))) for key in ("sounds", "find", "keywords")}
+    names = set().union(*given.values(), (f"{word}_said" for word in given["keywords"] & RESERVED))
+    return [name for name in header.thresholds if without_sense(name) in names]
 
 
 def for_page(event: Event) -> dict[str, Any]:

@@ -140,10 +140,12 @@ def test_a_replacement_is_private_until_it_takes_over_the_mode_owner_and_links(t
 def test_two_processes_lose_no_label(tmp_path):
     script = """if True:
         import pathlib, sys
-        from streamer.web.live.labels_file import Label, LabelsFile
+        from streamer.web.live.labels_file import Label, LabelsFile, SavedLabel
         print(flush=True), input()
         for n in range(50):
-            LabelsFile(pathlib.Path(sys.argv[1])).add(pathlib.Path("a.mp4"), Label(sys.argv[2], n, n + 1, True))
+            with LabelsFile(pathlib.Path(sys.argv[1])).editing() as sheet:
+                sheet.add(SavedLabel(pathlib.Path("a.mp4"), Label(sys.argv[2], n, n + 1, True)))
+                sheet.save()
     """
     (labels := tmp_path / "labels.csv").touch(0o600)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

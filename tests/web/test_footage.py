@@ -12,8 +12,7 @@ from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.media.stills import stills_of
 from streamer.training.labels import read_labels
 from streamer.web.live import footage
-from streamer.web.live.labelling import Labeller
-from streamer.web.live.labels_file import Label
+from streamer.web.live.labelling import Labeller, NewLabel
 from streamer.web.live.source_state import SourceState
 from streamer.web.recording import Recording
 from tests.outputs.made import connection
@@ -47,12 +46,12 @@ def test_an_event_can_be_corrected_long_after_its_footage_has_passed(play, tmp_p
     state = play({9: event("porch", "dog", 4, 9, reason=OPEN)})
     labeller = Labeller(tmp_path / "labels.csv", [state])
     assert [one["gone"] for one in state.detail()["events"]] == [False]
-    asyncio.run(labeller.add(state, Label("dog", 4, 19, present=False)))
+    asyncio.run(labeller.change(add=NewLabel("porch", "", "dog", 4, 19, present=False)))
     with pytest.raises(UsageError, match="no longer held"):
-        asyncio.run(labeller.add(state, Label("cat", 10, 12, present=True)))
-    asyncio.run(labeller.add(state, Label("dog", 5, 7, present=True)))
+        asyncio.run(labeller.change(add=NewLabel("porch", "", "cat", 10, 12, present=True)))
+    asyncio.run(labeller.change(add=NewLabel("porch", "", "dog", 5, 7, present=True)))
 
-    _, early = read_labels(tmp_path / "labels.csv")
+    *_, early = read_labels(tmp_path / "labels.csv")
     ((second, still),) = stills_of(early.path, {int(early.start)}, 64)
     assert early.end - early.start == 2
     assert time_shown(still) - (second + 0.5 - early.start) == pytest.approx(5, abs=0.3)
@@ -62,5 +61,5 @@ def test_the_oldest_excerpts_make_room_and_their_events_say_so(play, monkeypatch
     events = {second: event("porch", "dog", second - 5, second, reason=OPEN) for second in (6, 12)}
     roomy = play(events)
     assert [one["gone"] for one in roomy.detail()["events"]] == [False, False]
-    monkeypatch.setattr(footage, "MOST_EXCERPT_BYTES", roomy.footage.cut(7, 8).size)
+    monkeypatch.setattr(footage, "MOST_EXCERPT_BYTES", max(one.size for one in roomy.footage.around(7, 8)))
     assert [one["gone"] for one in play(events).detail()["events"]] == [True, False]

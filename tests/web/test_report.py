@@ -168,7 +168,7 @@ def test_a_folder_of_logs_gives_an_index_that_is_searched_by_concept(tmp_path, o
     for name, concept in {"a.mp4": "dog", "b/carol.mp4": "cat", "b/c.mp4": "car"}.items():
         records = [header(name), event(name, concept, 1, 2), event(name, "motion", 4, 5), summary(name, 9)]
         write_log(tmp_path / f"logs/{name}.jsonl", records)
-    (tmp_path / "logs/b/c.mp4.scores.csv").write_text("source,start,end,car\nb/c.mp4,0,9,0.8\n")
+    (tmp_path / "logs/b/c.mp4.scores.csv").write_text("source,start,end,car\nb/c.mp4,0,1,0.3\nb/c.mp4,1,2,0.9\n")
     (tmp_path / "logs/bad.jsonl").write_text("no log\n")
     result = cli("report", "logs", cwd=tmp_path)
     assert result.returncode == 1 and "bad.jsonl: line 1: not a record" in result.stderr
@@ -180,7 +180,7 @@ def test_a_folder_of_logs_gives_an_index_that_is_searched_by_concept(tmp_path, o
     expect(page.locator("a.card strong")).to_have_text(["b/c.mp4"])
     page.locator("a.card").click()
     expect(page.locator(".moment .concept")).to_have_text(["car"])
-    expect(page.locator(".lane-names .score").first).to_have_text("0.80")
+    expect(page.locator(".lane-names .score").first).to_have_text("0.90")
     page.go_back()
     page.get_by_role("button", name="dog").click()
     expect(page.locator("a.card strong")).to_have_text(["a.mp4"])

@@ -25,7 +25,8 @@ from tests.web.support import MARKUP, connect, event, get_json, header, request,
 
 TOKEN = "a+secret/of=some-length"
 CAMERA = f"porch\\\n{MARKUP}"
-LABEL = {"concept": "Big Dog", "start": 1, "end": 2.5, "present": True}
+DOG = {"source": "a.mp4", "run": None, "concept": "Big Dog", "start": 1, "end": 2.5, "present": True}
+LABEL = {"add": DOG}
 
 
 @pytest.fixture
@@ -143,37 +144,40 @@ def test_prometheus_reads_the_metrics(server):
 def test_labels_are_written_once_shown_after_a_restart_and_taken_back(start):
     server = start()
     for _ in range(2):
-        assert request(server.address, f"{server.file}/labels", method="POST", body=LABEL).status == 200
+        assert request(server.address, "/labels", method="POST", body=LABEL).status == 200
     assert said_by(read_labels(server.labels)) == [("big_dog", "", 1, 2.5)]
     again = start()
-    assert request(again.address, f"{server.file}/labels", method="POST", body=LABEL).status == 404
-    assert get_json(again.address, again.file)["labels"] == [LABEL | {"concept": "big_dog"}]
-    request(again.address, f"{again.file}/labels", method="DELETE", body=LABEL)
+    (shown,) = get_json(again.address, "/labels")["labels"]
+    assert (DOG | {"concept": "big_dog"}).items() <= shown.items()
+    removals = [request(again.address, "/labels", method="POST", body={"remove": [shown["id"]]}) for _ in range(2)]
+    assert [removal.status for removal in removals] == [200, 409]
     assert len(server.labels.read_text().splitlines()) == 1
 
 
 @pytest.mark.parametrize(
-    ("source", "body", "cause"),
+    ("body", "cause"),
     [
-        ("file", LABEL | {"concept": "../"}, "cannot name a concept"),
-        ("file", LABEL | {"end": 1}, "ends after it starts"),
-        ("file", LABEL | {"end": float("nan")}, "ends after it starts"),
-        ("file", LABEL | {"end": 99}, "past what has been annotated"),
-        ("file", [LABEL], "a label is"),
-        ("file", b"{", "Expecting"),
-        ("camera", LABEL, "no longer held"),
+        ({"add": DOG | {"concept": "../"}}, "cannot name a concept"),
+        ({"add": DOG | {"end": 1}}, "ends after it starts"),
+        ({"add": DOG | {"end": float("nan")}}, "ends after it starts"),
+        ({"add": DOG | {"end": 99}}, "past what has been annotated"),
+        ({"add": DOG | {"event": "=1+1"}}, "begins with a letter"),
+        ([LABEL], "Expected `object`"),
+        (b"{", "Expecting"),
+        ({"add": DOG | {"source": CAMERA, "run": "A"}}, "no longer held"),
+        ({"add": DOG | {"source": "b.mp4"}}, "no longer held"),
     ],
 )
-def test_a_wrong_label_is_refused_with_the_cause(server, source, body, cause):
-    response = request(server.address, f"{getattr(server, source)}/labels", method="POST", body=body)
+def test_a_wrong_label_is_refused_with_the_cause(server, body, cause):
+    response = request(server.address, "/labels", method="POST", body=body)
     assert response.status == 400 and cause in response.content.decode()
-    assert not server.labels.parent.exists()
+    assert not server.labels.exists()
 
 
 def test_a_label_that_cannot_be_saved_is_not_shown_as_saved(server):
     server.labels.parent.write_text("a file where the folder should be")
-    assert request(server.address, f"{server.file}/labels", method="POST", body=LABEL).status == 500
-    assert get_json(server.address, server.file)["labels"] == []
+    assert request(server.address, "/labels", method="POST", body=LABEL).status == 500
+    assert get_json(server.address, "/labels")["labels"] == []
 
 
 def test_a_port_in_use_is_named(start, server):
@@ -206,21 +210,31 @@ def test_any_address_but_loopback_needs_a_long_token(host):
 def test_only_its_own_host_and_origin_may_read_or_write(server, headers, status):
     for path in "/", "/sources", "/metrics", f"{server.file}/media":
         assert request(server.address, path, headers=headers).status == status
-    assert request(server.address, f"{server.file}/labels", method="POST", body=LABEL, headers=headers).status == status
+    assert request(server.address, "/labels", method="POST", body=LABEL, headers=headers).status == status
     assert server.labels.exists() == (status == 200)
 
 
 def test_a_form_cannot_post_a_label(server):
     form = {"Content-Type": "text/plain"}
-    assert request(server.address, f"{server.file}/labels", method="POST", body=LABEL, headers=form).status == 415
+    assert request(server.address, "/labels", method="POST", body=LABEL, headers=form).status == 415
 
 
 def test_a_token_guards_every_address(start):
     server = start(TOKEN)
-    paths = ["/", "/?token=wrong", "/events", "/health", "/metrics", "/sources", server.file, f"{server.file}/media"]
+    paths = [
+        "/",
+        "/?token=wrong",
+        "/events",
+        "/health",
+        "/metrics",
+        "/sources",
+        "/labels",
+        server.file,
+        f"{server.file}/media",
+    ]
     for headers in {}, {"Authorization": "Bearer wrong-é"}, {"Cookie": "streamer=é"}:
         assert {request(server.address, path, headers=headers).status for path in paths} == {401}
-    assert request(server.address, f"{server.file}/labels", method="POST", body=LABEL).status == 401
+    assert request(server.address, "/labels", method="POST", body=LABEL).status == 401
     proxied = {"Authorization": f"Bearer {TOKEN}", "Host": "cameras.example"}
     assert request(server.address, "/metrics", headers=proxied).status == 200
 
@@ -261,7 +275,7 @@ def test_another_website_in_a_signed_in_browser_gets_nothing(start, open_page):
             asks("/sources"),
             loads("img", `${base}${camera}/stills/0`, "load"),
             loads("video", `${base}${file}/media`, "loadedmetadata"),
-            asks(`${file}/labels`, {method: "POST", body, headers: {"Content-Type": "application/json"}}),
+            asks("/labels", {method: "POST", body, headers: {"Content-Type": "application/json"}}),
         ]);
     }"""
     arguments = [server.address.rstrip("/"), server.camera, server.file, LABEL]

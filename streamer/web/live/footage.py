@@ -1,5 +1,8 @@
-"""What is still held of a stream, so that a label can keep its clip."""
+"""What is still held of a stream, in memory or on disk, so that a label can keep its clip."""
 
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from streamer.events.records import OPEN, Event
@@ -10,6 +13,17 @@ REPLAY_SECONDS = 180
 MARGIN = 5.0
 AROUND_PEAK = 4.0
 MOST_EXCERPT_BYTES = 64 << 20
+
+
+@dataclass(frozen=True)
+class StoredFootage:
+    """A file whose time 0 is second `start` of a source's run."""
+
+    path: Path
+    start: float = 0.0
+    start_utc: datetime | None = None
+    is_clip: bool = True
+    """A clip may be deleted to make room, so a label keeps a copy. Other files are the user's, and are only named."""
 
 
 class Footage:
@@ -35,14 +49,14 @@ class Footage:
     def has(self, moment: dict[str, Any]) -> bool:
         return (moment["concept"], moment["start"]) in self._excerpts or self._holds(moment["peak"])
 
-    def cut(self, start: float, end: float) -> Excerpt | None:
-        """Whatever holds the most of a span."""
-
-        def overlap(excerpt: Excerpt) -> float:
-            return min(end, excerpt.end) - max(start, excerpt.start)
-
-        found = [self._cut(start - MARGIN, start, end + MARGIN), *(kept for _, kept, _ in self._excerpts.values())]
-        return max((excerpt for excerpt in found if excerpt and overlap(excerpt) > 0), key=overlap, default=None)
+    def around(self, start: float, end: float) -> list[Excerpt]:
+        """All that is held of a span: an excerpt for each connection, and those that were set aside."""
+        found, reached = [], max(start - MARGIN, 0)
+        while reached < end and (excerpt := self._buffer.cut(reached, end + MARGIN)):
+            found.append(excerpt)
+            reached = excerpt.end
+        found += [kept for _, kept, _ in self._excerpts.values()]
+        return [excerpt for excerpt in found if excerpt.start < end and start < excerpt.end]
 
     def _cut(self, start: float, needed: float, end: float) -> Excerpt | None:
         # A cut ends at a reconnection, so what leads up to the time that is needed may have to be given up.

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from streamer.errors import StreamerError, UsageError
 from streamer.events.records import new_run_id
-from streamer.web.live.labelling import Labeller, parse_label
 from streamer.web.live.metrics import exposition
 from streamer.web.live.monitor import Monitor
 from streamer.web.live.source_state import SourceState
@@ -18,9 +16,9 @@ STATIC = Path(__file__).parent / "static"
 
 
 class Routes:
-    def __init__(self, monitor: Monitor, labeller: Labeller) -> None:
-        self._monitor, self._labeller = monitor, labeller
-        # It is part of every source's address, so that a page left open over a restart cannot label another source.
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        # It is part of every source's address, so that a page left open over a restart cannot show another source.
         self._run = new_run_id()
 
     def table(self) -> list[web.RouteDef]:
@@ -34,12 +32,10 @@ class Routes:
             web.get(source, self._detail),
             web.get(source + "/media", self._media),
             web.get(source + r"/stills/{second:\d{1,12}}", self._still),
-            web.post(source + "/labels", self._label),
-            web.delete(source + "/labels", self._label),
         ]
 
     async def _page(self, _: web.Request) -> web.Response:
-        data = {"run": self._run, "labels": str(self._labeller.file.path)}
+        data = {"run": self._run}
         page = render(title="Live", entry="live.js", data=data, folders=[STATIC], served=True)
         return web.Response(text=page, content_type="text/html")
 
@@ -76,7 +72,7 @@ class Routes:
             "origin": state.recording.origin if plays else 0,
             "stills": {second: f"{address}/stills/{second}" for second in state.recording.stills},
         }
-        return web.json_response(state.detail() | addresses | {"labels": self._labeller.labels_of(state)})
+        return web.json_response(state.detail() | addresses)
 
     async def _media(self, request: web.Request) -> web.FileResponse:
         media = self._state(request).recording.media
@@ -90,17 +86,6 @@ class Routes:
             raise web.HTTPNotFound
         return web.Response(body=still, content_type="image/jpeg")
 
-    async def _label(self, request: web.Request) -> web.Response:
-        state = self._state(request)
-        change = self._labeller.add if request.method == "POST" else self._labeller.remove
-        try:
-            await change(state, parse_label(await request.json()))
-        except (UsageError, ValueError, LookupError, RecursionError) as error:
-            raise web.HTTPBadRequest(text=_plain(error)) from None
-        except (StreamerError, OSError) as error:
-            raise web.HTTPInternalServerError(text=_plain(error)) from None
-        return web.json_response(self._labeller.labels_of(state))
-
     def _state(self, request: web.Request) -> SourceState:
         try:
             return self._monitor.states[int(request.match_info["number"])]
@@ -109,7 +94,3 @@ class Routes:
 
     def _address(self, number: int) -> str:
         return f"sources/{self._run}/{number}"
-
-
-def _plain(error: Exception) -> str:
-    return str(error).encode(errors="backslashreplace").decode()

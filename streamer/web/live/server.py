@@ -21,6 +21,8 @@ from streamer.web.live.labelling import Labeller
 from streamer.web.live.labels_file import LABELS
 from streamer.web.live.monitor import Monitor
 from streamer.web.live.routes import Routes
+from streamer.web.live.teaching_routes import TeachingRoutes
+from streamer.web.live.trainer import Trainer
 
 LARGEST_REQUEST = 16 << 10
 # How long a client may take over the last records.
@@ -41,7 +43,8 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
         buffer.keep = REPLAY_SECONDS
     monitor = Monitor(files, streams)
     buffering = [] if destinations.saves_live_clips else [Buffering(destinations.buffers)]  # clips fill them too
-    with serving(monitor, Labeller(labels, monitor.states), guard, host, port) as address:
+    labeller = Labeller(labels, monitor.states)
+    with serving(monitor, labeller, guard, host, port, Trainer(labeller, job)) as address:
         log.info("serving on %s%s", address, " (a browser will ask for the token)" * guard.has_token)
         done = runner.run(stop, [FailureLogger(), monitor, *buffering])
         # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
@@ -51,11 +54,14 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
 
 
 @contextlib.contextmanager
-def serving(monitor: Monitor, labeller: Labeller, guard: Guard, host: str, port: int) -> Iterator[str]:
+def serving(
+    monitor: Monitor, labeller: Labeller, guard: Guard, host: str, port: int, trainer: Trainer | None = None
+) -> Iterator[str]:
     """Serve until the block ends, and give the page's address. Port 0 stands for any free one."""
     app = web.Application(client_max_size=LARGEST_REQUEST)
     guard.protect(app)
-    app.add_routes(Routes(monitor, labeller).table())
+    app.add_routes(Routes(monitor).table())
+    TeachingRoutes(labeller, trainer).add_to(app)
     runner = web.AppRunner(app, access_log=None, logger=log, shutdown_timeout=GRACE)
     loop = monitor.loop
 

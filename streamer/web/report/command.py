@@ -57,7 +57,8 @@ def make_report(
     for recording in troubled:
         log.warning("%s: %s", recording.name, recording.problem)
     if any(recording.header.run or recording.reached for recording in recordings):
-        log.info("wrote %s; open it in a browser", write_report(recordings, output, embed=embed))
+        models = Settings.select(settings).model
+        log.info("wrote %s; open it in a browser", write_report(recordings, output, embed=embed, models=models))
     return not troubled
 
 

@@ -60,13 +60,16 @@ export function setPicture(image, url) {
   if (url && image.getAttribute("src") !== url) image.src = url;
 }
 
+/** A click handler that passes over the second half of a double click, which would undo the first or hit another row. */
+export const onPress = (action) => (event) => void (event.detail < 2 && action(event));
+
 let noticeTimer;
 
 export function notify(text) {
   const notice = document.getElementById("notice");
   notice.textContent = text;
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => notice.replaceChildren(), 6000);
+  noticeTimer = setTimeout(() => notice.replaceChildren(), 3000 + 50 * text.length);
 }
 
 export const pageData = () => JSON.parse(document.getElementById("data").textContent);

@@ -100,6 +100,7 @@ export class Lanes {
     const quiet = recording.concepts.filter((concept) => !notable.includes(concept));
     if (!notable.length) notable.push(...quiet.splice(0, FEWEST_LANES));
     this.concepts = this.#showQuiet ? [...notable, ...quiet] : notable;
+    this.node.parentElement?.style.setProperty("--lanes", this.concepts.length + recording.tracks.classes.length);
     this.quiet.hidden = !quiet.length;
     setText(this.quiet, `${this.#showQuiet ? "Hide" : "Show"} ${count(quiet.length, "quiet concept")}`);
 

@@ -39,7 +39,7 @@ export function paintLane(canvas, recording, concept, view, labels) {
     }
     pen.globalAlpha = 1;
   };
-  const spansOf = (items) => items.map(({ start, end }) => [start, end]).sort((a, b) => a[0] - b[0]);
+  const spansOf = (items) => items.map(({ start, end }) => [start, end ?? recording.duration]).sort((a, b) => a[0] - b[0]);
 
   colour("--line");
   for (const time of ticks(recording, view, width)) pen.fillRect(Math.round(x(time)), 0, 1, height);

@@ -1,9 +1,9 @@
 // One source's data, as Recording.for_page gives it, and the questions that the views ask of it.
 
 import { clock, parseClock } from "text.js";
-import { Tracks } from "tracks.js";
+import { STILL_AT, Tracks } from "tracks.js";
 
-// As in doubts.py.
+// As in uncertainty.py.
 export const STEPS = 250;
 const DAY = 24 * 3600;
 
@@ -57,18 +57,9 @@ export class Recording {
     return [0, 1, 2, 3, 4].map((lag) => this.scoreAt(concept, time - lag)).find((score) => score !== undefined);
   }
 
-  /**
-   * What a verdict on a moment speaks of. A wrong event is wrong throughout. A right one may have been merged
-   * over stretches without the concept, so only its unbroken run around the peak counts.
-   */
-  spanOf({ concept, detected: [first, last], peak, missed }, present) {
-    if (!present || missed) return { start: first, end: last };
-    const passes = (time) => this.scoreAt(concept, time) >= this.thresholds.get(concept);
-    let [start, end] = [Math.floor(peak), Math.floor(peak) + 1];
-    while (start > first && passes(start - 1)) start--;
-    while (end < last && passes(end)) end++;
-    const reach = this.scoreAt(concept, peak) === undefined ? 1 : 0; // without a curve, the peak's own window
-    return { start: Math.max(start - reach, first), end: Math.min(end + reach, last) };
+  /** Where a click on an event leads: to the middle of its peak's second, which is what its thumbnail shows. */
+  instantOf({ peak }) {
+    return Math.min(Math.floor(peak) + STILL_AT, this.duration);
   }
 
   stillAt(time) {
@@ -87,10 +78,10 @@ export class Recording {
   }
 
   /** As `format`, with the date for a camera's time that is not of today. */
-  when(time) {
+  when(time, tenths = false) {
     const dated = this.started && this.#date(time).toDateString() !== new Date().toDateString();
     const day = dated ? `${this.#date(time).toLocaleDateString([], { day: "numeric", month: "short" })} ` : "";
-    return day + this.format(time);
+    return day + this.format(time, tenths);
   }
 
   parse(text) {

@@ -1,8 +1,9 @@
-// The report's entry point. "#3/dog" shows the fourth source's dogs; no number shows the index.
+// The report's entry point. "#3?find=dog&time=12.5" is the fourth source with its dogs; no number is the index.
 
 import { Catalogue } from "catalogue.js";
 import { pageData } from "dom.js";
 import { DownloadedLabels } from "download.js";
+import { addressOf, AddressWriter, readAddress } from "place.js";
 import { Recording } from "recording.js";
 import { Review } from "review.js";
 
@@ -10,24 +11,31 @@ const sources = pageData();
 const main = document.querySelector("main");
 const store = new DownloadedLabels(sources);
 const alone = sources.length === 1;
-let catalogue, review;
+let catalogue, view, number;
+
+const writer = new AddressWriter(() =>
+  view === catalogue ? { address: addressOf(view.place), state: (view.scroll = scrollY) } : { address: addressOf(view.place, number) },
+);
+const onPlace = () => writer.update();
 
 function route() {
-  const [number, query = ""] = location.hash.slice(1).split("/");
-  const source = alone ? sources[0] : sources[parseInt(number)];
-  review?.close();
+  const { path, place } = readAddress();
+  const [source, scroll] = [sources[alone ? 0 : parseInt(path)], history.state];
+  number = alone ? "" : parseInt(path);
+  view?.close?.();
   if (source) {
     const recording = new Recording({ ...source, teachable: Boolean(source.path) });
-    review = new Review(recording, store, { query: decodeURIComponent(query), alone });
-    main.replaceChildren(review.node);
-    review.show();
-    scrollTo(0, 0);
+    view = new Review(recording, store, { alone, back: addressOf(catalogue?.place ?? { find: place.find }), onPlace });
   } else {
-    catalogue ??= new Catalogue(sources);
-    main.replaceChildren(catalogue.node);
+    view = catalogue ??= new Catalogue(sources, onPlace);
   }
+  main.replaceChildren(view.node);
+  view.goTo(place);
+  scrollTo(0, scroll ?? view.scroll ?? 0);
 }
 
+history.scrollRestoration = "manual";
 document.getElementById("actions").append(store.button);
 addEventListener("hashchange", route);
+addEventListener("scroll", () => view === catalogue && onPlace());
 route();

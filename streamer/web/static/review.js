@@ -1,8 +1,9 @@
 // One source in full: its player, lanes and lists, and the means to teach from them.
 
 import { Counts } from "counts.js";
-import { h, notify, setText } from "dom.js";
+import { h, setText } from "dom.js";
 import { Drawing } from "drawing.js";
+import { judge, placedLabels } from "labels.js";
 import { Lanes } from "lanes.js";
 import { Panel } from "panel.js";
 import { keyOf } from "recording.js";
@@ -20,14 +21,15 @@ const KEYS = [
   ["+ −", "zoom"],
 ];
 
-/** `store` keeps the labels: of(recording), add(recording, label), remove(recording, label), hint(baseModel). */
+/** `store` keeps the labels; see labels.js. `onPlace` is called when `place` changes, and `back` is the way to all sources. */
 export class Review {
   /** The key of the chosen moment. */
   picked;
   #track;
+  #closed = new AbortController();
 
-  constructor(recording, store, { query = "", alone }) {
-    Object.assign(this, { recording, store });
+  constructor(recording, store, { alone, back = "#", onPlace = () => {} }) {
+    Object.assign(this, { recording, store, onPlace });
     this.stage = new Stage(recording, () => this.#showTime());
     this.drawing = new Drawing(this.stage);
     this.counts = new Counts();
@@ -36,11 +38,11 @@ export class Review {
       onPick: (event, time) => this.pick(event, time),
       onSpan: (span, finished) => this.#dragged(span, finished),
     });
-    this.form = new TeachForm({ onLabel: (label) => this.#label(label), onSpan: (span) => this.lanes.showSpan(span) });
-    this.panel = new Panel(this, query);
+    this.form = new TeachForm(store, (span) => this.lanes.showSpan(span));
+    this.panel = new Panel(this, onPlace);
     this.facts = h("p.facts");
     this.problem = h("p.problem");
-    this.title = h("div.title", {}, !alone && h("a", { href: "#" }, "‹ All sources"), h("h1", {}, recording.name), this.facts);
+    this.title = h("div.title", {}, !alone && h("a", { href: back }, "‹ All sources"), h("h1", {}, recording.name), this.facts);
     const keys = KEYS.map(([names, use]) => h("span", {}, names.split(" ").map((name) => h("kbd", {}, name)), use));
     this.node = h("div.review", {}, [
       h("div.top", {}, this.title, this.problem),
@@ -48,11 +50,22 @@ export class Review {
       this.panel.node,
       h("p.keys", {}, keys),
     ]);
-    document.onkeydown = (event) => this.#key(event);
+    const { signal } = this.#closed;
+    document.addEventListener("keydown", (event) => this.#key(event), { signal });
+    store.addEventListener("change", () => this.show(), { signal });
   }
 
-  get labels() {
-    return this.store.of(this.recording);
+  /** What `goTo` needs to show the same again. */
+  get place() {
+    return { ...this.panel.place, row: this.picked, time: Math.round(this.stage.time * 10) / 10 };
+  }
+
+  goTo({ list, find = "", row, time }) {
+    this.show();
+    this.panel.open(list, find);
+    const moment = this.panel.moments.find((one) => keyOf(one) === row);
+    if (moment) this.pick(moment, time > 0 ? Number(time) : undefined);
+    else if (time > 0) this.seek(Number(time));
   }
 
   show(recording = this.recording) {
@@ -63,17 +76,19 @@ export class Review {
     const visits = recording.tracks.classes.length && count(recording.tracks.visits.length, `${recent}visit`);
     const models = recording.models.length && `model ${recording.models.join(" + ")}`;
     setText(this.facts, [length, events, visits, models].filter(Boolean).join(" · "));
-    setText(this.problem, recording.problem ? `Not fully read: ${recording.problem}.` : "");
+    const unread = recording.problem && `Not fully read: ${recording.problem}.`;
+    const unlabelled = this.store.problem && `The labels cannot be read: ${this.store.problem}.`;
+    setText(this.problem, [unread, unlabelled, ...(recording.notes ?? [])].filter(Boolean).join(" "));
     this.stage.show(recording, this.#track);
     this.drawing.show(recording);
-    this.lanes.show(recording, this.labels);
+    this.lanes.show(recording, placedLabels(this.store, recording).filter((label) => label.concept !== "none"));
     this.#showTime();
-    this.form.show(recording, this.labels);
+    this.form.show(recording);
     this.panel.show();
   }
 
   close() {
-    document.onkeydown = null;
+    this.#closed.abort();
     this.stage.close();
   }
 
@@ -81,51 +96,26 @@ export class Review {
     this.stage.seek(time);
   }
 
-  pick(moment, time = moment.track ? timeOf(moment, this.stage.plays) : moment.peak) {
+  pick(moment, time = moment.track ? timeOf(moment, this.stage.plays) : this.recording.instantOf(moment)) {
     [this.picked, this.#track] = [keyOf(moment), moment.track];
     this.stage.show(this.recording, this.#track);
+    const row = this.panel.reveal(moment);
     this.seek(time);
-    return this.panel.reveal(moment);
+    return row;
   }
 
-  /** The verdict on a moment. An open event's peak may have moved on since it was given. */
-  labelOf({ concept, detected: [first], peak, open }) {
-    const covers = ({ start, end }) => start >= first && (open || (start <= peak && peak <= end));
-    return this.labels.findLast((label) => label.concept === concept && covers(label));
-  }
-
-  /** Says that a moment's concept is there or not. Saying the same again takes it back. */
-  async judge(moment, present) {
-    const earlier = this.labelOf(moment);
-    const span = this.recording.spanOf(moment, present);
-    if (earlier && !(await this.unlabel(earlier))) return;
-    if (earlier?.present !== present) await this.#label({ concept: moment.concept, ...span, present });
-  }
-
-  unlabel(label) {
-    return this.#change(() => this.store.remove(this.recording, label));
+  /** Makes the row that has the keyboard's focus the one that keys act on. */
+  choose(moment) {
+    if (this.picked === keyOf(moment)) return;
+    this.picked = keyOf(moment);
+    this.panel.show();
   }
 
   #showTime() {
     const { recording, stage } = this;
     this.lanes.showTime(stage.time);
+    this.onPlace();
     this.counts.show(recording.tracks, stage.time, recording.live ? "now" : `at ${recording.format(stage.time)}`);
-  }
-
-  #label(label) {
-    return this.#change(() => this.store.add(this.recording, label));
-  }
-
-  async #change(action) {
-    try {
-      await action();
-      return true;
-    } catch (error) {
-      notify(`Not saved: ${error.message}`);
-      return false;
-    } finally {
-      this.show();
-    }
   }
 
   #dragged(span, finished) {
@@ -143,15 +133,15 @@ export class Review {
   #key(event) {
     const { target } = event;
     // AltGr, which many keyboards need for brackets, reports itself as Ctrl and Alt together.
-    if (target.matches("input") || event.metaKey || event.ctrlKey !== event.altKey) return;
+    if (target.matches("input") || target.closest("[popover]") || event.metaKey || event.ctrlKey !== event.altKey) return;
     const picked = this.panel.moments.find((moment) => keyOf(moment) === this.picked);
-    const judge = (present) => picked && !picked.track && this.recording.teachable && this.judge(picked, present);
+    const mark = (present) => picked && !picked.track && !event.repeat && judge(this.store, this.recording, picked, present);
     const leap = event.shiftKey ? 10 : 1;
     const actions = {
       j: () => this.#step(1),
       k: () => this.#step(-1),
-      y: () => judge(true),
-      n: () => judge(false),
+      y: () => mark(true),
+      n: () => mark(false),
       "[": () => this.form.setSpan({ start: this.stage.time }),
       "]": () => this.form.setSpan({ end: this.stage.time }),
       escape: () => this.form.setSpan(),

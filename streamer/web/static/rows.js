@@ -1,28 +1,33 @@
 // The rows of the side panel: an event or a near miss, a visit, a label, and a phrase of the transcript.
 
-import { h, setEdges, setPicture, setText } from "dom.js";
+import { h, onPress, setEdges, setPicture, setText } from "dom.js";
+import { change } from "labels.js";
 import { keyOf } from "recording.js";
 import { clamp, hueOf, lasting } from "text.js";
 import { deedsOf } from "tracks.js";
+import { Verdict } from "verdict.js";
 
 const MOST_ZOOM = 3;
 
 export const conceptName = (concept) => h("span.concept.hued", { "--hue": hueOf(concept), title: concept }, concept);
 
+/** An ISO time as "2 Jan 19:30:05". */
+export function dateAndTime(utc) {
+  const date = new Date(utc);
+  return `${date.toLocaleDateString([], { day: "numeric", month: "short" })} ${date.toLocaleTimeString("en-GB")}`;
+}
+
 export function momentRow(review, moment) {
   const picture = h("img", { alt: "" });
   const region = h("span.region");
   const [score, when, views] = [h("span.score"), h("span.when"), h("span.views")];
+  const verdict = new Verdict(review.store);
   const open = h("button.open", { onclick: () => review.pick(moment) }, [
     h("span.thumbnail", {}, h("span", {}, picture, region)),
-    h("span.about", {}, h("span.heading", {}, conceptName(moment.concept), score), when, views),
+    h("span.about", {}, h("span.heading", {}, conceptName(moment.concept), score), when, views, verdict.saved),
   ]);
-  const verdicts = [true, false].map((present) => {
-    const name = moment.missed ? (present ? "It is there" : "It is not there") : present ? "Right" : "Wrong";
-    const properties = { title: name, "aria-label": name, onclick: () => review.judge(moment, present) };
-    return h(`button.square.${present ? "good" : "bad"}`, properties, present ? "✓" : "✕");
-  });
-  const node = h("li.moment.hued", { "--hue": hueOf(moment.concept) }, open, h("span.verdicts", {}, verdicts));
+  const node = h("li.moment.hued", { "--hue": hueOf(moment.concept) }, open, verdict.buttons);
+  node.addEventListener("focusin", () => review.choose(moment));
 
   function update(latest) {
     moment = latest;
@@ -40,11 +45,8 @@ export function momentRow(review, moment) {
     const said = votes.map(([view, vote]) => `${view}\u00a0${Number(vote).toFixed(2)}`).join(" · ");
     setText(views, moment.missed ? `near miss · needs\u00a0${needed}` : said);
     open.ariaCurrent = keyOf(moment) === review.picked;
-    const label = review.labelOf(moment);
-    verdicts.forEach((button, index) => {
-      button.hidden = !recording.teachable || Boolean(moment.gone && !label);
-      button.ariaPressed = label?.present === (index === 0);
-    });
+    verdict.show(recording, moment);
+    views.hidden = !verdict.saved.hidden;
   }
   return { node, update };
 }
@@ -58,6 +60,7 @@ export function visitRow(review, visit) {
     h("span.about", {}, h("span.heading", {}, conceptName(visit.concept), h("span.score", {}, `#${visit.track}`)), when, deeds),
   ]);
   const node = h("li.visit.hued", { "--hue": hueOf(visit.concept) }, open);
+  node.addEventListener("focusin", () => review.choose(visit));
 
   function update(latest) {
     visit = latest;
@@ -77,15 +80,17 @@ export function visitRow(review, visit) {
 }
 
 export function labelRow(review, label) {
-  const { recording } = review;
-  const verdict = h(`span.${label.present ? "good" : "bad"}`, {}, label.present ? "is there" : "is not there");
-  const open = h("button.open", { onclick: () => review.seek(label.start) }, [
-    h("span.about", {}, [
-      h("span.heading", {}, conceptName(label.concept), verdict),
-      h("span.when", {}, `${recording.when(label.start)} – ${recording.format(label.end)}`),
-    ]),
-  ]);
-  return { node: h("li", {}, open, h("button", { onclick: () => review.unlabel(label) }, "Remove")) };
+  const { recording, store } = review;
+  const { concept, present, start, end, otherRun, utc } = label;
+  const verdict = h(`span.${present ? "good" : "bad"}`, {}, concept === "none" ? "of them is there" : present ? "is there" : "is not there");
+  const length = end === null ? "" : ` · ${lasting(end - start)}`;
+  const from = otherRun ? (utc ? dateAndTime(utc) : "An earlier run") : recording.when(start, true);
+  const until = otherRun ? "" : ` – ${recording.format(end ?? recording.duration, true)}`;
+  const about = h("span.about", {}, h("span.heading", {}, conceptName(concept), verdict), h("span.when", {}, from + until + length));
+  const open = otherRun ? h("span.open", {}, about) : h("button.open", { onclick: () => review.seek(start) }, about);
+  const clip = label.clip && h("a.clip", { href: `labels/${label.id}/clip`, target: "_blank" }, "Clip");
+  const remove = h("button", { onclick: onPress(() => change(store, review.recording, { remove: [label] })) }, "Remove");
+  return { node: h("li", {}, open, clip, remove) };
 }
 
 export function phraseRow(review, phrase) {

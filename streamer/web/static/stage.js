@@ -5,20 +5,27 @@ import { Overlay } from "overlay.js";
 import { bytesOf } from "recording.js";
 import { clamp } from "text.js";
 
+// Firefox counts from a file's first frame, and Chromium keeps the file's own timestamps.
+const COUNTS_FROM_ZERO = "mozHasAudio" in HTMLVideoElement.prototype;
+const PATIENCE = 3000;
+
 export class Stage {
   time = 0;
   #following;
   /** The time of the video frame on show, which trails `time` during a seek. */
   #frameTime = 0;
-  /** The player's time for second 0. Chromium keeps a file's own timestamps, which may begin anywhere. */
+  /** The player's time for second 0. */
   #origin;
+  /** A timer, while the player is on its way to a time that it does not yet know the file to reach. */
+  #reaching;
 
   constructor(recording, onTime) {
     this.onTime = onTime;
-    this.#origin = recording.origin ?? 0;
+    this.#origin = COUNTS_FROM_ZERO ? 0 : (recording.origin ?? 0);
     this.#following = recording.live;
     this.video = h("video", { controls: true, playsInline: true, preload: "auto", hidden: true });
-    this.video.addEventListener("timeupdate", () => this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0)));
+    this.video.addEventListener("timeupdate", () => this.#reaching || this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0)));
+    this.video.addEventListener("durationchange", () => this.#reaching && this.#seekPlayer());
     this.video.addEventListener("loadedmetadata", () => this.#loaded());
     this.video.addEventListener("error", () => this.#failed());
     this.still = h("img", { alt: "The picture at the playhead" });
@@ -53,8 +60,8 @@ export class Stage {
 
   seek(time) {
     this.#following = false;
-    if (this.video.readyState) this.video.currentTime = this.#origin + time;
     this.#moveTo(clamp(time, 0, this.recording.duration));
+    if (this.video.readyState) this.#seekPlayer();
   }
 
   toggle() {
@@ -69,6 +76,9 @@ export class Stage {
   }
 
   close() {
+    this.onTime = () => {};
+    clearTimeout(this.#reaching);
+    this.#reaching = undefined;
     this.video.pause();
     URL.revokeObjectURL(this.video.src);
   }
@@ -79,9 +89,25 @@ export class Stage {
     this.note.hidden = true;
   }
 
+  /**
+   * Chromium takes the length of an MP4 that starts late for its end, and seeks no further. It does move that end as
+   * it reads past it, so the player is led there in steps, behind a still.
+   */
+  #seekPlayer() {
+    const target = this.#origin + this.time;
+    clearTimeout(this.#reaching);
+    const giveUp = () => {
+      this.#reaching = undefined;
+      this.#draw();
+    };
+    this.#reaching = this.#origin && target > this.video.duration + 0.1 ? setTimeout(giveUp, PATIENCE) : undefined;
+    this.video.currentTime = target;
+    this.#draw();
+  }
+
   #loaded() {
     this.video.removeAttribute("poster");
-    if (this.time) this.video.currentTime = this.#origin + this.time;
+    if (this.time) this.#seekPlayer();
     if (this.recording.picture && !this.video.videoWidth) this.#say("This browser plays only the file’s sound.");
     this.#draw();
   }
@@ -113,7 +139,7 @@ export class Stage {
   #draw() {
     const still = this.recording.stills[this.recording.stillSecondNear(this.time)];
     if (still && !this.video.hidden && !this.video.videoWidth) this.video.poster = still;
-    setPicture(this.still, this.video.hidden && still);
+    setPicture(this.still, (this.video.hidden || this.#reaching) && still);
     this.backToLive.hidden = !this.recording.live || this.#following;
     this.screen.classList.toggle("sound-only", !this.recording.picture);
     this.screen.hidden = this.video.hidden && !still;
@@ -122,7 +148,6 @@ export class Stage {
 
   #watchFrames() {
     this.video.requestVideoFrameCallback((_, frame) => {
-      if (frame.mediaTime < this.#origin - 0.001) this.#origin = 0; // this browser begins at 0
       this.#frameTime = frame.mediaTime - this.#origin;
       this.#drawOverlay();
       this.#watchFrames();

@@ -36,11 +36,11 @@ export function sensed(name) {
   return concept && slug(concept) ? `${slug(concept)}:${slug(sense)}` : slug(name);
 }
 
-const HUES = [255, 60, 160, 330, 205, 25, 295, 115];
-const hues = new Map();
+// The concepts that are most often seen together are far apart.
+const HUES = new Map(Object.entries({ motion: 255, person: 60, speech: 160, music: 330, car: 205, dog: 25, cat: 295, bird: 115 }));
 
-/** Concepts take colours in the order of their first showing, so that the first few are far apart. */
+/** It depends on the name alone, so a concept has one colour on every page. */
 export function hueOf(concept) {
-  if (!hues.has(concept)) hues.set(concept, HUES[hues.size % HUES.length]);
-  return hues.get(concept);
+  const hash = [...concept].reduce((sum, letter) => Math.imul(sum ^ letter.codePointAt(0), 0x01000193), 0x811c9dc5);
+  return HUES.get(concept) ?? ((hash >>> 8) % 18) * 20;
 }

@@ -1,6 +1,6 @@
 // A source's tracked objects, as Visits.for_page gives them, and the questions that the views ask of them.
 
-const STILL_AT = 0.5;
+export const STILL_AT = 0.5;
 // Records and players round their times.
 const ROUNDING = 0.01;
 

@@ -1,19 +1,22 @@
 // The live page's entry point. "#3" shows the fourth source; no number shows them all.
 
-import { ask, ServedLabels } from "api.js";
+import { ask } from "api.js";
 import { Cards } from "cards.js";
 import { h, pageData, setText } from "dom.js";
 import { healthLine, outageNotice } from "health.js";
 import { Recording } from "recording.js";
 import { Review } from "review.js";
+import { ServedLabels } from "served.js";
+import { Training } from "training.js";
 
 const EVERY = 500;
 
-const { run, labels } = pageData();
+const { run } = pageData();
 const main = document.querySelector("main");
 const lost = h("span.bad", { role: "alert" });
+const store = new ServedLabels();
 const cards = new Cards();
-/** The source on show: {address, version, store, health, review}. */
+/** The source on show: {address, version, health, review}. */
 let shown;
 
 async function refresh() {
@@ -23,7 +26,7 @@ async function refresh() {
   const source = overview.sources[alone ? 0 : parseInt(location.hash.slice(1))];
   if (source?.address !== shown?.address) {
     shown?.review?.close();
-    shown = source && { address: source.address, store: new ServedLabels(labels), health: healthLine() };
+    shown = source && { address: source.address, health: healthLine() };
   }
   if (source) return showSource(shown, source, alone);
   cards.show(overview.sources);
@@ -34,13 +37,11 @@ async function showSource(view, source, alone) {
   view.health.update(source);
   view.outage?.update(source);
   if (view.version === source.version) return;
-  const { changes } = view.store;
   const recording = new Recording(await ask(source.address));
-  if (view !== shown || changes !== view.store.changes) return;
+  if (view !== shown) return;
   view.version = source.version;
-  view.store.take(recording.labels);
   if (!view.review) {
-    view.review = new Review(recording, view.store, { alone });
+    view.review = new Review(recording, store, { alone });
     view.review.title.append(view.health.node);
     view.outage = outageNotice(view.review);
     main.replaceChildren(view.review.node);
@@ -63,6 +64,6 @@ async function poll() {
   timer = setTimeout(poll, EVERY);
 }
 
-document.getElementById("actions").append(lost);
+document.getElementById("actions").append(lost, new Training(store).node);
 addEventListener("hashchange", poll);
 poll();
