@@ -14,7 +14,7 @@ LAYERS = [
     {"sources"},
     {"networks"},
     {"views", "speech"},
-    {"model", "objects"},
+    {"model", "objects", "phrases"},
     {"analyzers"},
     {"pipeline"},
     {"storage", "training"},

@@ -22,14 +22,20 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
     from streamer.model.file import find_model, load_model, shipped_models
     from streamer.model.sounds import sound_names
     from streamer.model.terms import STATEMENTS
+    from streamer.networks import image_text
     from streamer.networks.network import DETR, DINO, MOBILENET, Runtime
+    from streamer.phrases.scores import PICTURE
     from streamer.speech.models import model_folder
 
-    loaded = {find_model(name): load_model(name) for name in models or shipped_models()}
+    # `open` needs the large image-text network, so it is fetched, and its hundreds of labels are listed, only by name.
+    loaded = {find_model(name): load_model(name) for name in models or sorted(shipped_models().keys() - {"open"})}
     if fetch:
         views = [view for model in loaded.values() for view in model.views.values()]
         for view in [*views, *subject_views(list(loaded.values()))]:
-            view.start(Runtime())
+            for one in (view, *view.uses):
+                one.start(Runtime())
+        if any(PICTURE in view.uses for view in views):  # --find, which shares its networks, also needs the detector
+            DETR.start(Runtime())
         for network in (MOBILENET, DINO, DETR):
             if network.is_converted():
                 network.load(Runtime())
@@ -43,9 +49,13 @@ def command(models: tuple[str, ...], fetch: bool, sounds: bool, speech: tuple[st
         click.echo(
             "\n".join([f"{model.name} ({path})", f"  terms: {STATEMENTS[model.terms]}", *_concept_table(model), ""])
         )
+    if not models:
+        click.echo(f"open ({find_model('open')})\n  hundreds of everyday labels; `streamer models open` lists them\n")
     for network in (MOBILENET, DINO, DETR):
         absent = f"not downloaded, or damaged ({network.weights.megabytes} MB); `streamer models --fetch` gets it"
         click.echo(f"network {network.name}: {'ready' if network.is_ready() else absent}")
+    absent = f"not downloaded ({image_text.WEIGHTS.megabytes} MB); `streamer models {image_text.FETCH}` gets it"
+    click.echo(f"image-text network, for --find, search and `open`: {'ready' if image_text.is_ready() else absent}")
 
 
 def _concept_table(model: Model) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -54,6 +55,8 @@ class Concept(Serializable, kind="concept"):
 
     def fuse(self, logits: Mapping[str, Array], music: Array | float = 0.0) -> Array:
         """The probability of the concept in each window, from the log-odds of the voters that are present."""
+        if self._only_voter and self._only_voter in logits:  # a model may have hundreds of these
+            return sigmoid(logits[self._only_voter])
         present = sorted(name for name in logits if self.voters[name].weight > 0)
         if not present:
             return np.zeros(len(next(iter(logits.values()), [0])))
@@ -73,6 +76,12 @@ class Concept(Serializable, kind="concept"):
         for sense, probability in alone.items():
             absent = absent * (1 - probability * (trust_in_sound if sense == "heard" else 1.0))
         return np.asarray(1 - absent)
+
+    @cached_property
+    def _only_voter(self) -> str | None:
+        """Its name, if its vote is the result as it stands."""
+        plain = len(self.voters) == 1 and not (self.calibration or self.music_discount)
+        return next((name for name, voter in self.voters.items() if plain and voter.weight > 0), None)
 
     def _mean(self, names: list[str], logits: Mapping[str, Array], trust_in_sound: Array | float) -> Array:
         voters = [self.voters[name] for name in names]

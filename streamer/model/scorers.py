@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.media.second import Region
 from streamer.serialization import Serializable
 
 
@@ -13,6 +14,10 @@ class Scorer(Serializable):
     def margins(self, features: Array) -> Array:
         """One uncalibrated score for each row of `features`; higher means present."""
         raise NotImplementedError
+
+    def region(self, descriptors: Array, threshold: float) -> Region | None:
+        """Where the concept is in one second, if that second's descriptors tell."""
+        return None
 
 
 @dataclass(frozen=True)

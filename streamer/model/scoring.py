@@ -109,6 +109,8 @@ class Scoring:
             for name, concept in model.concepts.items():
                 votes = track.votes(concept)
                 score = Score(float(concept.fuse(votes, music)[0]), concept, votes)
+                if score.probability >= concept.threshold:
+                    score = replace(score, region=track.region(concept))
                 if name in scorers:
                     alone = name in self._moving and not (changes and changes.camera_moves)
                     score = _with_subject(score, _best(scorers[name], moments), music, alone=alone)

@@ -8,6 +8,8 @@ from streamer.model.concept import SENSES, Concept
 from streamer.model.model import Model
 from streamer.names import sensed, slug, without_sense
 
+HOW_TO_ADD = " (--find looks for anything that you can name, and `streamer train` learns it from your own clips)"
+
 
 def select(
     models: Sequence[Model],
@@ -28,7 +30,7 @@ def select(
     offered += [(model, name) for model in models for name in model.concepts if owners[name] is model]
     known = {name for _, name in offered}
     known |= {f"{name}:{sense}" for model, name in offered for sense in _senses(model.concepts[name])}
-    wanted = known_concepts(concepts, known) if concepts else list(owners)
+    wanted = known_concepts(concepts, known, HOW_TO_ADD) if concepts else list(owners)
     given = dict(thresholds or {})
     general = given.pop("", None)
     given = dict(zip(known_concepts(given, known), given.values(), strict=True))
@@ -57,7 +59,7 @@ def select(
     return selected
 
 
-def known_concepts(names: Collection[str], known: Collection[str]) -> list[str]:
+def known_concepts(names: Collection[str], known: Collection[str], advice: str = "") -> list[str]:
     """The slugs of `names`, with their senses, all of which must be `known`."""
     found = [slug(name) if sensed(name) not in known else sensed(name) for name in names]
     for name, one in zip(names, found, strict=True):
@@ -66,7 +68,7 @@ def known_concepts(names: Collection[str], known: Collection[str]) -> list[str]:
         plain = slug(name.partition(":")[0])
         if forms := sorted(other for other in known if without_sense(other) == plain):
             raise UsageError(f"there is no {name.strip()!r} here; choose from {', '.join(forms)}")
-        raise UsageError(unknown("concept", name.partition(":")[0], set(map(without_sense, known))))
+        raise UsageError(unknown("concept", name.partition(":")[0], set(map(without_sense, known))) + advice)
     return found
 
 

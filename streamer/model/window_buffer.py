@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from streamer.arrays import Array
-from streamer.media.second import Second
+from streamer.media.second import Region, Second
 from streamer.model.cascade import Gate
 from streamer.model.concept import Concept
 from streamer.model.model import Model
@@ -21,6 +21,7 @@ class WindowBuffer:
         self._model, self._describe, self._describe_gated = model, describe, describe_gated or describe
         self._gate = Gate(model.cascade) if model.cascade else None
         self._slices: dict[str, deque[Array | None]] = {name: deque(maxlen=WINDOW) for name in model.views}
+        self._descriptors: dict[str, deque[Array | None]] = {name: deque(maxlen=WINDOW) for name in model.views}
         self._features: dict[tuple[str, ...], Array | None] = {}
 
     def push(self, second: Second) -> None:
@@ -44,7 +45,18 @@ class WindowBuffer:
         features = {name: self._window(voter.views) for name, voter in concept.voters.items()}
         return {name: concept.voters[name].logits(row) for name, row in features.items() if row is not None}
 
+    def region(self, concept: Concept) -> Region | None:
+        """Where a voter places the concept in the window's middle second."""
+        for voter in concept.voters.values():
+            seconds = self._descriptors[voter.views[0]]
+            if (middle := seconds[len(seconds) // 2]) is not None and (
+                region := voter.scorer.region(middle, concept.threshold)
+            ):
+                return region
+        return None
+
     def _add(self, name: str, descriptors: Array | None) -> None:
+        self._descriptors[name].append(descriptors)
         self._slices[name].append(None if descriptors is None else self._model.views[name].encoder.slice(descriptors))
 
     def _window(self, views: tuple[str, ...]) -> Array | None:

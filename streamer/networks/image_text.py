@@ -11,7 +11,7 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -46,6 +46,8 @@ PARTS = ("picture.onnx", "text.onnx", "vocabulary.npy", "tokenizer.model")
 VOCABULARY = "text_model.embeddings.token_embedding.weight"
 ROWS_AT_ONCE = 16_000
 
+Half = TypeVar("Half")
+
 _opening = threading.Lock()
 
 
@@ -68,13 +70,18 @@ def picture_embedder(runtime: Runtime) -> Callable[[Array], Array]:
     return embed
 
 
+def text_embedder(runtime: Runtime) -> Callable[[str], Array]:
+    """A thread-safe function from a text to a vector, which holds the text half in memory and caches nothing."""
+    with _opening:
+        return _opened(_text_half, runtime)
+
+
 def embed_texts(texts: Sequence[str], runtime: Runtime) -> Array:
     """A row for each text, whatever its letter case. The text half is loaded only if one is new, and is not kept."""
-    plain = [" ".join(text.encode(errors="replace").decode().lower().split()) for text in texts]
+    plain = list(map(_plain, texts))
     known = {text: vector for text in set(plain) if (vector := _cached(text)) is not None}
     if new := sorted(set(plain) - known.keys()):
-        with _opening:
-            embed = _opened(_text_half, runtime)
+        embed = text_embedder(runtime)
         for text in new:
             known[text] = embed(text)
             with contextlib.suppress(OSError), replacing(_cache_path(text)) as partial:
@@ -95,7 +102,7 @@ def _text_half(folder: Path, provider: str | None) -> Callable[[str], Array]:
     tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
 
     def embed(text: str) -> Array:
-        pieces = [*tokenizer.encode(text), tokenizer.eos_id()]
+        pieces = [*tokenizer.encode(_plain(text)), tokenizer.eos_id()]
         if len(pieces) > TOKENS:
             raise UsageError(f"{text[:40]!r}... is too long: a phrase can have {TOKENS - 1} tokens, or about 45 words")
         rows = vocabulary[pieces + [tokenizer.pad_id()] * (TOKENS - len(pieces))]
@@ -104,7 +111,7 @@ def _text_half(folder: Path, provider: str | None) -> Callable[[str], Array]:
     return embed
 
 
-def _opened(open_half: Callable[[Path, str | None], Any], runtime: Runtime) -> Any:
+def _opened(open_half: Callable[[Path, str | None], Half], runtime: Runtime) -> Half:
     """A conversion that is missing or damaged is made again."""
     import filelock
 
@@ -172,6 +179,10 @@ def _cached(text: str) -> Array | None:
     with contextlib.suppress(OSError, ValueError, EOFError):
         return np.load(_cache_path(text))
     return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.encode(errors="replace").decode().lower().split())
 
 
 def _unit(vector: Array) -> Array:

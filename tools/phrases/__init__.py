@@ -1,0 +1,1 @@
+"""Builds the `open` model and its bank of phrases, and measures them and `--find`."""
