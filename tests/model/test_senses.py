@@ -16,7 +16,7 @@ from streamer.model.scorers import Linear
 from streamer.model.selection import select
 from streamer.outputs.home_assistant import Device
 from streamer.training.labels import read_labels
-from streamer.web.live.labels_file import Label, LabelsFile
+from streamer.web.live.labels_file import Label, LabelsFile, SavedLabel
 from streamer.web.recording import Recording
 from streamer.web.report.logs import add_scores
 from tests.support import cli, of_type
@@ -91,9 +91,11 @@ def test_each_sense_is_a_sensor_of_its_own():
 
 def test_a_label_on_one_sense_says_nothing_of_the_other(base_clip, tmp_path):
     file, labels = LabelsFile(tmp_path / "a.csv"), [Label("dog:heard", 0, 2, True), Label("dog:heard", 3, 5, False)]
-    for label in labels:
-        file.add(base_clip, label)
-    assert [label for _, label in file.read()] == labels
+    with file.editing() as sheet:
+        for label in labels:
+            sheet.add(SavedLabel(base_clip, label))
+        sheet.save()
+    assert [saved.label for saved in file.read()] == labels
     truths = [[row.truth(name) for name in ("dog:heard", "dog:seen", "dog")] for row in read_labels(file.path)]
     assert truths == [[True, None, True], [False, None, None]]
 

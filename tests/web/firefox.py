@@ -1,5 +1,6 @@
 """Drives Firefox through its own WebDriver BiDi port, so no driver is needed. It is offline, and opens only files."""
 
+import base64
 import contextlib
 import itertools
 import json
@@ -95,7 +96,7 @@ class Firefox:
 
 
 class Tab:
-    """`evaluate` and `click` are as in Playwright, so that one test can drive both browsers."""
+    """Its methods are as in Playwright, so that one test can drive both browsers."""
 
     def __init__(self, browser, context):
         self._browser, self._context = browser, context
@@ -109,6 +110,12 @@ class Tab:
         answer = self._browser.send("script.evaluate", expression=expression, target=target, awaitPromise=True)
         assert answer["type"] == "success", answer
         return json.loads(answer["result"]["value"])
+
+    def screenshot(self, clip):
+        taken = self._browser.send(
+            "browsingContext.captureScreenshot", context=self._context, clip=clip | {"type": "box"}
+        )
+        return base64.b64decode(taken["data"])
 
     def click(self, selector):
         self._browser.send("browsingContext.activate", context=self._context)

@@ -94,7 +94,7 @@ def test_a_row_that_is_edited_by_hand_is_shown_and_removed_as_it_is_now(start):
     press(page, "dog", "Wrong")
     edited = camera.labels.read_text(encoding="utf-8").replace(",dog,*,5.0,8.0", ",dog;Cat,,6,7")
     camera.labels.write_text(edited, encoding="utf-8")
-    expect(row(page, "dog")).to_contain_text("Saved 12:00:06 \u2013 12:00:07")
+    expect(row(page, "dog")).to_contain_text("Saved 1 s of 3 s 12:00:06 \u2013 12:00:07")
     labels(page, 2).filter(has_text="dog").get_by_role("button", name="Remove").click()
     shown = labels(page, 1)
     assert camera.saved() == [("", "Cat", 6, 7)]
@@ -111,7 +111,7 @@ def test_a_running_event_shows_what_was_saved_and_keeps_its_mark_when_it_ends(st
     press(page, "dog", "Wrong")
     camera.connect(10, 20)
     camera.write(dog(2, 18, peak=15.5))
-    expect(row(page, "dog")).to_contain_text("Saved 12:00:02 \u2013 12:00:09 7 s of 16 s")
+    expect(row(page, "dog")).to_contain_text("Saved 7 s of 16 s 12:00:02 \u2013 12:00:09")
     expect_verdict(page, "dog", "Wrong")
     assert camera.saved() == [("", "dog", 2, 9)]
 
@@ -121,7 +121,7 @@ def test_a_span_over_a_reconnection_is_saved_on_both_sides_of_it(start):
     camera.connect(13, 20)
     expect(page.locator(".now")).to_have_text("12:00:20")
     type_span(page, 7, 17, "gate")
-    expect(page.locator("#notice")).to_contain_text("7 s of 10 s, in 2 parts")
+    expect(page.locator("#notice")).to_contain_text("Saved 7 s of 10 s")
     expect(labels(page, 2)).to_contain_text(["12:00:07 \u2013 12:00:10", "12:00:13 \u2013 12:00:17"])
     assert camera.saved() == [("gate", "", 7, 10), ("gate", "", 13, 17)]
 
@@ -206,7 +206,9 @@ def test_a_tap_on_a_row_that_has_just_moved_marks_nothing(start):
     camera, page = start(dog(2, 4), screen=PHONE)
     tap_as_it_arrives = """() => new MutationObserver((_, observer) => {
         observer.disconnect();
-        document.querySelector(".verdicts .bad").dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true}));
+        const button = document.querySelector(".verdicts .bad");
+        button.dispatchEvent(new PointerEvent("pointerdown", {pointerType: "touch", bubbles: true}));
+        button.dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true}));
     }).observe(document.querySelector(".rows"), {childList: true})"""
     page.evaluate(tap_as_it_arrives)
     camera.write(event(PORCH, "cat", 6, 8))

@@ -61,7 +61,7 @@ def test_a_span_is_no_verdict_and_neither_a_double_click_nor_a_tab_loses_one(rep
     row(page, "car").get_by_label("Right").dblclick()
     expect(row(other, "car").get_by_label("Right")).to_have_attribute("aria-pressed", "true")
     row(other, "cat").get_by_label("Wrong").click()
-    expect(row(page, "cat")).to_contain_text("Saved 0:06 \u2013 0:09")
+    expect(row(page, "cat")).to_contain_text("Saved 3 s 0:06 \u2013 0:09")
     rows = read_labels(download_labels(page, tmp_path / "labels.csv"))
     assert said_by(rows) == [("car", "", 2, 3), ("car", "", 2, 4), ("", "cat", 6, 9)]
 

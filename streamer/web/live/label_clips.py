@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import av
-
 from streamer.errors import SourceError
 from streamer.files import replacing
 from streamer.media.files import open_file
@@ -39,7 +37,7 @@ def measured(stored: Sequence[StoredFootage]) -> list[Piece]:
     for one in stored:
         try:
             with open_file(one.path) as container:
-                length = container.duration / av.time_base if container.duration else float("inf")
+                length = container.duration / 1e6 if container.duration else float("inf")
         except SourceError:
             continue
         pieces.append(Piece(one.start, one.start + length, one.start_utc, one))

@@ -69,7 +69,7 @@ export async function change(store, where, { add = null, remove = [] }) {
   }
 }
 
-/** What `labels` hold of a span: their times, and how much of it that is unless it is all. */
+/** What `labels` hold of a span: their times, how much that is in words, and whether it is all. */
 export function savedOf(where, labels, [first, last]) {
   const parts = labels.map(({ start, end }) => [start, end ?? last]).sort((a, b) => a[0] - b[0]);
   let [covered, reached] = [0, first];
@@ -78,8 +78,8 @@ export function savedOf(where, labels, [first, last]) {
     reached = Math.max(reached, end);
   }
   const times = `${where.format(parts[0][0], true)} – ${where.format(reached, true)}`;
-  const share = covered < last - first - 0.25 && `${lasting(covered)} of ${lasting(last - first)}`;
-  return { times, share: [share, parts.length > 1 && `in ${parts.length} parts`].filter(Boolean).join(", ") };
+  const whole = covered > last - first - 0.25;
+  return { times, whole, amount: lasting(covered) + (whole ? "" : ` of ${lasting(last - first)}`) };
 }
 
 /** As a shell takes it. Double quotes suit Windows too, but keep "$" and the like alive elsewhere. */

@@ -12,6 +12,7 @@ export class Pager {
   #page = 0;
   #latest = [];
   #pointedAt = false;
+  #touched = false;
   #movedAt = -Infinity;
 
   constructor(selector, keyOf, create, onTurn = () => {}) {
@@ -19,6 +20,7 @@ export class Pager {
     this.list = h(selector);
     this.list.onpointerenter = () => (this.#pointedAt = true);
     this.list.onpointerleave = () => (this.#pointedAt = false);
+    this.list.addEventListener("pointerdown", (event) => (this.#touched = event.pointerType !== "mouse"));
     this.list.addEventListener("click", (event) => this.#refuseIfMoved(event), true);
     this.waiting = h("button.waiting", { hidden: true, onclick: () => this.#catchUp() });
     this.empty = h("p.empty");
@@ -35,7 +37,7 @@ export class Pager {
 
   /**
    * With `steady`, items come and go by themselves. The rows then stay where they are while the mouse or the keyboard
-   * is on them, and a verdict is refused if they moved just before it, as they may under a finger.
+   * is on them, and a finger's verdict is refused if they moved just before it.
    */
   show(items, whenEmpty, { steady = false } = {}) {
     const [before, inUse] = [this.items, this.#pointedAt || this.list.querySelector(":focus-visible")];
@@ -72,7 +74,7 @@ export class Pager {
   }
 
   #refuseIfMoved(event) {
-    if (!event.detail || event.timeStamp > this.#movedAt + REACTION || !event.target.closest(".verdicts")) return;
+    if (!this.#touched || !event.detail || event.timeStamp > this.#movedAt + REACTION || !event.target.closest(".verdicts")) return;
     event.stopPropagation();
     notify("The list has just moved, so nothing was marked. Press again.");
   }

@@ -96,7 +96,7 @@ export class TeachForm {
     this.#reset();
     const within = (label) => label.start > span.start - 0.01 && label.end < span.end + 0.01;
     const parts = placedLabels(store, recording).filter((label) => label.concept === concept && label.present === present && within(label));
-    const { times, share } = parts.length ? savedOf(recording, parts, [span.start, span.end]) : {};
-    if (share) notify(`Saved ${times}, ${share}: there is no footage of the rest.`);
+    const { times, amount, whole } = parts.length ? savedOf(recording, parts, [span.start, span.end]) : { whole: true };
+    if (!whole) notify(`Saved ${amount}, within ${times}. There is no footage of the rest.`);
   }
 }

@@ -28,8 +28,8 @@ export class Verdict {
     this.buttons.hidden = !canJudge(where, moment, verdict);
     this.saved.hidden = !verdict.length;
     if (!verdict.length) return;
-    const { times, share } = savedOf(where, verdict, moment.detected);
+    const { times, amount } = savedOf(where, verdict, moment.detected);
     this.saved.className = `saved ${verdict[0].present ? "good" : "bad"}`;
-    setText(this.saved, `Saved ${times}${share && `\n${share}`}`);
+    setText(this.saved, `Saved ${amount}\n${times}`);
   }
 }

@@ -17,14 +17,15 @@ export class Training {
 
   constructor(store) {
     this.store = store;
-    this.train = h("button.primary", { hidden: true, onclick: () => this.#open().#order({}) });
+    this.train = h("button.primary", { hidden: true, onclick: () => this.#open().#order({}) }, "Train");
     this.opener = h("button", { hidden: true, onclick: () => this.#open().#ask() });
     [this.status, this.problem, this.keep] = [h("p", { "aria-live": "polite" }), h("p.problem"), h("p.hint")];
     [this.outcomes, this.choices] = [h("div.outcomes"), h("div.choices")];
+    this.options = h("code.command");
     const close = h("button.square.plain", { "aria-label": "Close", onclick: () => this.panel.hidePopover() }, "✕");
     this.panel = h("section.card.training", { popover: "auto", "aria-label": "Training" }, [
       h("div.heading", {}, h("h2", {}, "Training"), close),
-      h("div.body", {}, this.status, this.problem, this.outcomes, this.keep),
+      h("div.body", {}, this.status, this.problem, this.outcomes, this.keep, this.options),
       this.choices,
     ]);
     this.node = h("span.train", {}, this.opener, this.train, this.panel);
@@ -65,7 +66,7 @@ export class Training {
     const { doing, rounds, inUse, problem } = state;
     this.train.hidden = Boolean(doing) || !this.#due;
     this.opener.hidden = !doing && !rounds.length;
-    setText(this.train, `Train on ${count(this.store.all.length, "label")}`);
+    this.train.title = `Learn from ${count(this.store.all.length, "label")}`;
     setText(this.opener, doing === "training" ? "Training…" : "Model");
     setText(this.status, statusOf(state));
     setText(this.problem, problem && `Nothing has changed: ${problem}`);
@@ -74,8 +75,8 @@ export class Training {
     const number = inUse || rounds.length;
     const round = doing === "training" ? undefined : rounds[number - 1];
     sync(this.outcomes, round?.concepts ?? [], ({ concept }) => `${number} ${concept}`, outcome);
-    const options = round?.models.map((model) => `--model ${quoted(model)}`).join(" ");
-    setText(this.keep, round ? `To use it in other runs, or after a restart, give ${options}` : "");
+    setText(this.keep, round ? "To use it after a restart, or in other runs, give:" : "");
+    setText(this.options, round?.models.map((model) => `--model ${quoted(model)}`).join(" ") ?? "");
 
     const others = state.cameras && !doing ? [...new Set([inUse - 1, 0, rounds.length])] : [];
     const nameOf = (other) => (other > inUse ? `Use round ${other}` : other ? `Go back to round ${other}` : "Go back to the original");
