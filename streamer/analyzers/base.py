@@ -50,6 +50,10 @@ class Analyzer:
     def warm_up(self) -> None:
         """Download and load now what would otherwise fail or stall in the middle of a source."""
 
+    def fetch(self) -> None:
+        """As much of `warm_up` as a file needs. It can wait while networks load, and may never use some."""
+        self.warm_up()
+
     def start(self, source: SourceInfo, wanted: Kinds) -> Analysis | None:
         """`wanted` are the kinds of record that some sink takes. None if it has nothing to do for this source."""
         raise NotImplementedError

@@ -20,7 +20,7 @@ from streamer.model.subjects import ACTIVITY
 from streamer.names import slug
 from streamer.networks.network import Runtime
 from streamer.sources.base import SourceInfo
-from streamer.views.extraction import FeatureExtractor, requirements_of, warm_up
+from streamer.views.extraction import FeatureExtractor, fetch, requirements_of, warm_up
 
 NO_WORDS = "--keywords needs words: give --speech, or --subtitles, since it has none of its own"
 
@@ -55,6 +55,9 @@ class ConceptAnalyzer(Analyzer):
 
     def warm_up(self) -> None:
         warm_up(self.views, self.runtime)
+
+    def fetch(self) -> None:
+        fetch(self.views, self.runtime)
 
     def start(self, source: SourceInfo, wanted: Kinds) -> Analysis:
         return _ConceptAnalysis(self, source, wanted)

@@ -96,6 +96,10 @@ class Decoder:
             self._timeline.hold_picture(hold_until)
             self.pictures.due = hold_until
 
+    def skip(self, second: int) -> None:
+        """Note that the frames after the start of `second`, up to the next key frame, are left out."""
+        self._timeline.skip(second)
+
     def drain_video(self, hold_until: float = 0.0) -> None:
         """Show the frames that the decoder holds back. It can go on at any key frame."""
         if self.pictures:

@@ -37,6 +37,14 @@ class Region(NamedTuple):
     bottom: float
 
 
+@dataclass(eq=False)
+class Busyness:
+    """What the reader of a file's seconds tells the file, before it asks for the next."""
+
+    until: float | None = None
+    """The end of the latest second, if the scene is so busy that the next may be `skipped`."""
+
+
 @dataclass(frozen=True)
 class DecodeRequirements:
     """What a source has to decode."""
@@ -53,6 +61,7 @@ class DecodeRequirements:
     """Painted grey in every picture."""
     miniatures: bool = False
     """Whether every frame is wanted, small. It goes with `picture`."""
+    busyness: Busyness | None = None
 
     def __or__(self, other: DecodeRequirements) -> DecodeRequirements:
         return DecodeRequirements(
@@ -64,6 +73,7 @@ class DecodeRequirements:
             max(self.picture_rate, other.picture_rate),
             self.ignored + other.ignored,
             self.miniatures or other.miniatures,
+            self.busyness or other.busyness,
         )
 
 
@@ -92,13 +102,19 @@ class Second:
     sound: Array | None = None
     """Mono float32 samples at SAMPLE_RATE."""
     picture: Picture | None = None
-    """The frame on show in the middle of the second."""
+    """The frame on show in the middle of the second, or in a busy scene at its start."""
     frames: Mapping[int, Array] = field(default_factory=dict)
     """For each rate, upright grey frames as uint8 (rate, FRAME_HEIGHT, FRAME_WIDTH). Frame i shows start + i / rate."""
     phrases: tuple[Phrase, ...] = ()
     """The phrases that overlap this second."""
     hurried: bool = False
     """Set by an overloaded live source: optional work is to be skipped."""
+    skipped: bool = False
+    """Of its frames before a key frame, only the first was decoded."""
+    opening: Picture | None = None
+    """The frame on show at its start, if `busyness` was asked for."""
+    middle: Picture | None = None
+    """The frame on show in its middle, where that is not its `picture`."""
     described: Mapping[str, Array | None] = field(default_factory=dict)
     """What some views have made of this second already, by their keys."""
     miniatures: tuple[Miniature, ...] = ()

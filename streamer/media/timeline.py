@@ -53,6 +53,8 @@ class DecodedFrame(NamedTuple):
 class _Draft:
     sound: Array | None = None
     picture: Picture | None = None
+    opening: Picture | None = None
+    skipped: bool = False
     greys: dict[float, Array] = field(default_factory=dict)
     timed: list[TimedPicture] = field(default_factory=list)
     miniatures: list[Miniature] = field(default_factory=list)
@@ -143,6 +145,10 @@ class Timeline:
         """Keep the last picture on show, in place of frames that are not decoded."""
         self._shown_until = max(self._shown_until, until)
 
+    def skip(self, index: int) -> None:
+        """Note that frames of this second are left out."""
+        self._drafts[index].skipped = True
+
     def add_phrase(self, phrase: Phrase) -> None:
         self._phrases.append(phrase)
 
@@ -215,6 +221,8 @@ class Timeline:
             # The second may end before its middle, or its pictures begin after it.
             if self._needs.picture and (draft.picture is None or self._shown_from <= index + 0.5 + TOLERANCE):
                 draft.picture = self._shown or draft.picture
+            if self._needs.busyness and self._needs.picture and self._shown_from <= index + TOLERANCE:
+                draft.opening = self._shown
             for instant in self._instants if self._needs.frame_rates else ():
                 if self._shown_from <= index + instant + TOLERANCE < end:
                     draft.greys[instant] = self._grey()
@@ -242,6 +250,8 @@ class Timeline:
             float(end),
             sound=None if draft.sound is None else _mono(draft.sound)[: max(round((end - index) * SAMPLE_RATE), 1)],
             picture=draft.picture,
+            skipped=draft.skipped,
+            opening=draft.opening,
             frames={rate: _stack(draft.greys, rate) for rate in self._needs.frame_rates if len(draft.greys) > 1},
             phrases=tuple(phrase for phrase in self._phrases if phrase.start < end),
             miniatures=tuple(draft.miniatures),

@@ -110,6 +110,7 @@ class Detected(Subjects, kind="subjects.detected"):
             tracklets.update(second, changes, place, Detections(found.boxes, (found.scores @ to_concepts).clip(0, 1)))
 
         def describe(second: Second) -> Array | None:
+            second = _at_middle(second)
             changes = changes_in(second.described[ACTIVITY.key])
             if changes is None:
                 tracklets.all.clear()
@@ -138,6 +139,7 @@ class Moving(Subjects, kind="subjects.moving"):
 
     def start(self, runtime: Runtime) -> Describe:
         def describe(second: Second) -> Array | None:
+            second = _at_middle(second)
             changes = None if second.hurried else changes_in(second.described[ACTIVITY.key])
             boxes = changes.regions[:MOST_MOVING] if changes else []
             found = [Tracklet(box, np.zeros(len(CLASSES)), moving=True, hits=0) for box in boxes]
@@ -150,6 +152,11 @@ class Moving(Subjects, kind="subjects.moving"):
 
 def changes_in(descriptors: Array | None) -> Changes | None:
     return None if descriptors is None else Changes.of(descriptors)
+
+
+def _at_middle(second: Second) -> Second:
+    """With the picture of the moment whose changes are known."""
+    return replace(second, picture=second.middle) if second.middle else second
 
 
 def _is_doubtful_pet(tracklet: Tracklet) -> bool:

@@ -55,6 +55,10 @@ class Pipeline:
         for analyzer in self.analyzers:
             analyzer.warm_up()
 
+    def fetch(self) -> None:
+        for analyzer in self.analyzers:
+            analyzer.fetch()
+
     def files_behind(self, media: Path) -> list[Path]:
         """The files, models aside, that the result for `media` depends on."""
         subtitles = self._words.subtitles_file(media, needs_text=self.needs_text)
@@ -72,7 +76,7 @@ class Pipeline:
         try:
             with contextlib.closing(self._items(source, session, wanted, stop)) as items:
                 first = [] if info.live else list(itertools.islice(items, 1))  # a file is known once it is open
-                self.warm_up()
+                (self.warm_up if info.live else self.fetch)()
                 yield session.begin(self.header)
                 begun, running = True, self
                 for item in itertools.chain(first, items):
@@ -109,8 +113,8 @@ class Pipeline:
             return items
 
         def extracted() -> Generator[Item, None, None]:
-            warm_up = self.warm_up if os.path.isfile(info.path or "") else None  # a mistyped name awaits no download
-            with contextlib.closing(prefetch(items, SECONDS_AHEAD, stop, warm_up)) as decoded:
+            fetch = self.fetch if os.path.isfile(info.path or "") else None  # a mistyped name awaits no download
+            with contextlib.closing(prefetch(items, SECONDS_AHEAD, stop, fetch)) as decoded:
                 yield from with_features(decoded, session.views, Runtime.of(settings))
 
         return prefetch(extracted(), SECONDS_AHEAD, stop)

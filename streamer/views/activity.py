@@ -1,6 +1,7 @@
 """What moves in a picture beyond the camera's own restlessness, and where."""
 
 import dataclasses
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
@@ -103,9 +104,11 @@ class _Watcher:
         self._recent, self._overlay = RecentFrames(), Overlay()
         self._stabiliser, self._restlessness = Stabiliser(), Restlessness()
         self._layers: dict[int, Layers] = {}
+        self._reached = math.inf
 
     def describe(self, second: Second) -> Array:
-        middle = self._recent.tick + len(second.frames[RATE]) // 2
+        first = self._recent.tick
+        middle = first + len(second.frames[RATE]) // 2
         pairs = list(self._recent.take(second.frames[RATE]))
         frames = self._recent.frames
         self._layers = {
@@ -114,6 +117,9 @@ class _Watcher:
         }
         for earlier, later in pairs:
             later.change = self._stabiliser.compare(self._layers[earlier.tick], self._layers[later.tick])
+        if second.start > self._reached + 0.5:  # a second was skipped, and the frames before it are out of date
+            pairs = [pair for pair in pairs if pair[0].tick >= first]
+        self._reached = second.end
         return self._judge(pairs, middle).row()
 
     def _judge(self, pairs: list[tuple[Frame, Frame]], middle: int) -> Changes:

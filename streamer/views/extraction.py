@@ -33,6 +33,8 @@ class FeatureExtractor:
         if view.key in second.described:
             return second.described[view.key]
         described, descriptors = self._latest.get(view.key, (None, None))
+        if second.skipped and view.needs().frame_rates:
+            return descriptors  # the scene is taken to go on as it was
         if described != second.start:
             descriptors = self._describe(view, second)
             self._latest[view.key] = second.start, descriptors
@@ -72,6 +74,13 @@ def _provides(second: Second, needs: DecodeRequirements) -> bool:
 
 def requirements_of(views: Iterable[View]) -> DecodeRequirements:
     return functools.reduce(operator.or_, (view.needs() for view in views), DecodeRequirements())
+
+
+def fetch(views: Sequence[View], runtime: Runtime) -> None:
+    """Download and convert the networks of built-in views. Each is loaded when it is first used."""
+    for view in views:
+        if view.kind in BUILT_IN_KINDS:
+            view.start(runtime)
 
 
 def warm_up(views: Sequence[View], runtime: Runtime) -> None:

@@ -46,7 +46,7 @@ def test_when_dropping_seconds_does_not_help_the_backlog_goes_and_the_gap_is_tol
 
 
 def queue(costs):
-    """Seconds that come in real time and take `costs`, or 0.4 s when lightened. Gives each one's wait, and the drops."""
+    """Seconds that come in real time and take `costs`, or 0.4 s when lightened. Gives their waits, and the drops."""
     shedder, bursts, now, waits = Shedder(health := Health("cam")), Bursts(), 0.0, []
     for start, cost in enumerate(costs):
         now = max(now, start)
