@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from streamer.arrays import Array
 from streamer.media.picture import WHOLE
 from streamer.media.second import Region, Second
 from streamer.model.detector_crops import tight_crop, wide_crop
@@ -18,6 +19,8 @@ from streamer.model.token_bucket import TokenBucket
 from streamer.model.tracklet import Tracklet
 from streamer.views.activity import Changes
 from streamer.views.appearance import Appearance
+from streamer.views.blobs import subjects
+from streamer.views.filters import dilated
 
 # Seconds between looks at the whole picture: if it has become another, and if not.
 SURVEY_CHANGED, SURVEY_EVERY = 10, 60
@@ -30,11 +33,15 @@ HIGHEST_PRICE, PRICE_MEMORY = 5.0, 0.97
 GRACE = 2.0  # cuts: a pet at the lens, or a switch to night mode, is not yet an edited film
 CLOSE = 0.15  # of the picture
 FRUITLESS_FOR, CONFIRM_WITHIN = 20, 2.5  # seconds
+# In seconds: how long the places that traffic takes are remembered, how soon they are known, and how long one is new.
+TRAFFIC_MEMORY, TRAFFIC_KNOWN, NEW_FOR = 20, 6, 2
 
 
 class Reason(enum.Enum):
     URGENT = enum.auto()
     """It may draw on the reserve."""
+    NEWCOMER = enum.auto()
+    """Likewise, and at the lowest price: in steady traffic, something moves where nothing did."""
     ROUTINE = enum.auto()
     CONFIRMING = enum.auto()
 
@@ -47,6 +54,7 @@ class DetectorSchedule:
         self._surveyed_at = self._searched_at = -math.inf
         self._scene: Appearance | None = None
         self._recent: deque[tuple[float, Region]] = deque(maxlen=2 * FRUITLESS_FOR)
+        self._traffic: deque[Array] = deque(maxlen=TRAFFIC_MEMORY)
 
     def choose(
         self, second: Second, changes: Changes | None, regions: Sequence[Region], tracklets: Sequence[Tracklet]
@@ -57,6 +65,9 @@ class DetectorSchedule:
             close = any(one.likely and one.foreground and share_inside(WHOLE, one.box) > CLOSE for one in tracklets)
             rise = changes.cut + changes.camera_moves / 2 + _is_busy(tracklets) / 4 + close / 8
             self._price = self._price * PRICE_MEMORY + rise
+            self._traffic.append(changes.moving)
+            if changes.cut or changes.camera_moves:
+                self._traffic.clear()
         places: list[Region] = []
         if second.hurried or second.picture is None:
             return places
@@ -65,8 +76,9 @@ class DetectorSchedule:
                 continue
             # The detector's errors depend on scale, so a second opinion is worth more at another.
             place = wide_crop(subject) if reason is Reason.CONFIRMING else tight_crop(subject, second.picture)
-            price = (1 if place == WHOLE else CROP_PRICE) * float(np.clip(self._price - GRACE, 1, HIGHEST_PRICE))
-            if self._tokens.take(price, keeping=0 if reason is Reason.URGENT else RESERVE):
+            markup = 1 if reason is Reason.NEWCOMER else float(np.clip(self._price - GRACE, 1, HIGHEST_PRICE))
+            price = (1 if place == WHOLE else CROP_PRICE) * markup
+            if self._tokens.take(price, keeping=0 if reason in (Reason.URGENT, Reason.NEWCOMER) else RESERVE):
                 self._recent.append((second.start, subject))
                 places.append(place)
                 self._searched_at = self._searched_at if reason is Reason.CONFIRMING else second.start
@@ -83,6 +95,8 @@ class DetectorSchedule:
         by_novelty = sorted((self._looks_at(region, now), index) for index, region in enumerate(regions))
         if self._surveyed_at == -math.inf or (changes and changes.cut):
             yield WHOLE, _urgent_if(self._price < GRACE + 2)
+        if self._price > GRACE + 2:
+            yield from ((region, Reason.NEWCOMER) for region in self._off_the_traffic())
         for looks, index in by_novelty:
             yield regions[index], _urgent_if(looks < 2 and not busy)
         likeliest = sorted((one for one in tracklets if one.likely), key=lambda one: -one.scores.max())
@@ -99,6 +113,13 @@ class DetectorSchedule:
         scene = self._scene if changes else None  # without frames, there is nothing to compare it with
         if waited > SURVEY_EVERY or (waited > SURVEY_CHANGED and not (scene and scene.remains(second))):
             yield WHOLE, _urgent_if(waited > 2 * SURVEY_EVERY)
+
+    def _off_the_traffic(self) -> list[Region]:
+        """The largest thing that moves where nothing lately has."""
+        if len(self._traffic) < TRAFFIC_KNOWN + NEW_FOR:
+            return []
+        usual = dilated(np.any(list(self._traffic)[:-NEW_FOR], axis=0))
+        return [blob.region for blob in subjects(self._traffic[-1] & ~usual)[:1]]
 
     def _looks_at(self, region: Region, now: float) -> int:
         """How often the detector was lately sent there. Leaves and water would otherwise use up the reserve."""

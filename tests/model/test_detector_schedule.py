@@ -6,6 +6,7 @@ from streamer.media.picture import WHOLE, Picture
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH, Region, Second
 from streamer.model.detector_schedule import CAPACITY, CROP_PRICE, SURVEY_EVERY, TOKENS_PER_SECOND, DetectorSchedule
 from streamer.model.geometry import share_inside
+from streamer.model.tracklet import Tracklet
 from streamer.views.activity import Changes
 from streamer.views.change import COLUMNS, ROWS
 
@@ -46,6 +47,19 @@ def test_a_place_that_never_rests_does_not_hide_a_newcomer():
     for arrival in range(40, 48):
         last = places([[LEFT]] * arrival + [[LEFT, RIGHT]])[-1]
         assert any(share_inside(RIGHT, place) == 1 for place in last)
+
+
+def test_in_steady_traffic_what_moves_off_the_road_is_looked_at_at_once():
+    road, verge = STILL.copy(), STILL.copy()
+    road[20:], verge[2:8, 2:5] = True, True
+    for arrival in range(60, 66):
+        schedule = DetectorSchedule()
+        cars = [Tracklet(RIGHT, np.ones(1), moving=True, hits=2) for _ in range(2)]
+        for time in range(arrival + 1):
+            second = Second(time, time + 1, picture=PICTURE, frames={10: GREY[None]})
+            changes = Changes(0.1, False, False, road | (verge & (time == arrival)), STILL)
+            chosen = schedule.choose(second, changes, changes.regions, cars)
+        assert any(share_inside(changes.regions[-1], place) == 1 for place in chosen)
 
 
 def test_edited_video_is_rationed():
