@@ -8,6 +8,14 @@ import { clamp } from "text.js";
 // Firefox counts from a file's first frame, and Chromium keeps the file's own timestamps.
 const COUNTS_FROM_ZERO = "mozHasAudio" in HTMLVideoElement.prototype;
 const PATIENCE = 3000;
+// The parts of a long clip follow each other this closely.
+const SEAM = 0.5;
+
+/** Clips overlap, so this is the one that shows most on both sides of a time. */
+function clipAt(clips, time) {
+  const margin = ({ start, end }) => Math.min(time - start, end - time);
+  return clips.filter((clip) => margin(clip) > -0.01).sort((a, b) => margin(b) - margin(a))[0];
+}
 
 export class Stage {
   time = 0;
@@ -18,13 +26,18 @@ export class Stage {
   #origin;
   /** A timer, while the player is on its way to a time that it does not yet know the file to reach. */
   #reaching;
+  /** Of a camera's clips, the one that the player has. */
+  #clip;
 
   constructor(recording, onTime) {
     this.onTime = onTime;
     this.#origin = COUNTS_FROM_ZERO ? 0 : (recording.origin ?? 0);
     this.#following = recording.live;
     this.video = h("video", { controls: true, playsInline: true, preload: "auto", hidden: true });
-    this.video.addEventListener("timeupdate", () => this.#reaching || this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0)));
+    this.video.addEventListener("timeupdate", () => {
+      if (this.video.readyState && !this.#reaching) this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0));
+    });
+    this.video.addEventListener("ended", () => this.#playNextClip());
     this.video.addEventListener("durationchange", () => this.#reaching && this.#seekPlayer());
     this.video.addEventListener("loadedmetadata", () => this.#loaded());
     this.video.addEventListener("error", () => this.#failed());
@@ -44,7 +57,10 @@ export class Stage {
     const { embedded } = recording;
     if (embedded) this.#play(new Blob([bytesOf(embedded.content)], { type: embedded.type }));
     else if (recording.media) this.#play(recording.media);
-    else if (recording.teachable && !recording.live && recording.duration > 1) this.#failed();
+    else if (recording.clips?.length) {
+      this.time = recording.clips[0].start;
+      this.#takeClip(recording.clips[0]);
+    } else if (recording.teachable && !recording.live && recording.duration > 1) this.#failed();
   }
 
   get plays() {
@@ -61,6 +77,7 @@ export class Stage {
   seek(time) {
     this.#following = false;
     this.#moveTo(clamp(time, 0, this.recording.duration));
+    if (this.recording.clips?.length) this.#takeClip(clipAt(this.recording.clips, this.time));
     if (this.video.readyState) this.#seekPlayer();
   }
 
@@ -89,6 +106,25 @@ export class Stage {
     this.note.hidden = true;
   }
 
+  #takeClip(clip) {
+    if (clip && clip === this.#clip) return;
+    [this.#clip, this.#origin] = [clip, -(clip?.start ?? 0)];
+    if (clip) return this.#play(clip.media);
+    this.video.removeAttribute("src");
+    this.video.load();
+    this.video.hidden = true;
+    this.#say("No clip holds this time.");
+    this.#draw();
+  }
+
+  #playNextClip() {
+    const next = this.#clip && this.recording.clips.find(({ start, end }) => start <= this.#clip.end + SEAM && this.#clip.end + SEAM < end);
+    if (!next) return;
+    this.#moveTo(Math.max(this.#clip.end, next.start));
+    this.#takeClip(next);
+    this.video.play().catch(() => {});
+  }
+
   /**
    * Chromium takes the length of an MP4 that starts late for its end, and seeks no further. It does move that end as
    * it reads past it, so the player is led there in steps, behind a still.
@@ -100,7 +136,7 @@ export class Stage {
       this.#reaching = undefined;
       this.#draw();
     };
-    this.#reaching = this.#origin && target > this.video.duration + 0.1 ? setTimeout(giveUp, PATIENCE) : undefined;
+    this.#reaching = this.#origin > 0 && target > this.video.duration + 0.1 ? setTimeout(giveUp, PATIENCE) : undefined;
     this.video.currentTime = target;
     this.#draw();
   }
@@ -116,7 +152,7 @@ export class Stage {
     const linked = Boolean(this.recording.media && this.recording.path);
     this.video.hidden = true;
     this.choose.hidden = !linked;
-    this.#say(linked ? "The file has moved, or this browser cannot play it." : "This browser cannot play the file.");
+    this.#say(linked || this.#clip ? "The file has moved, or this browser cannot play it." : "This browser cannot play the file.");
     this.#draw();
   }
 
