@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.config.phrases import GivenPhrases
 from streamer.config.regions import NamedShapes
 from streamer.config.schema import checked_keywords, documented
 from streamer.config.settings import Settings
@@ -57,7 +58,8 @@ class Annotator:
         sample_rate: int | None = None,
         pictures: bool = True,
         scores: bool = False,
-        model: ModelChoice | Iterable[ModelChoice] = "general",
+        model: ModelChoice | Iterable[ModelChoice] = (),
+        find: GivenPhrases = (),
         concepts: str | Iterable[str] = (),
         threshold: float | Mapping[str, float] | None = None,
         pad: float = 3.0,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from streamer.config.outputs import OutputSettings
+from streamer.config.phrases import GivenPhrases
 from streamer.config.regions import NamedShapes
 from streamer.config.schema import checked_keywords, documented
 from streamer.config.settings import Settings
@@ -27,7 +28,8 @@ _unfinished: weakref.WeakSet[Records] = weakref.WeakSet()
 def annotate(
     source: str | Path | Iterable[str | Path],
     *,
-    model: ModelChoice | Iterable[ModelChoice] = "general",
+    model: ModelChoice | Iterable[ModelChoice] = (),
+    find: GivenPhrases = (),
     concepts: str | Iterable[str] = (),
     threshold: float | Mapping[str, float] | None = None,
     pad: float = 3.0,

@@ -37,7 +37,7 @@ class ConceptAnalyzer(Analyzer):
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self | None:
-        if [slug(name) for name in settings.concepts] != ["none"]:
+        if settings.find or [slug(name) for name in settings.concepts] != ["none"]:
             return cls(settings, run)
         if not (settings.objects or settings.shots) or settings.sounds or settings.keywords or settings.moving:
             raise UsageError(
@@ -52,6 +52,7 @@ class ConceptAnalyzer(Analyzer):
         header.models += self._identities
         header.settings |= {"pad": settings.pad, "gap": settings.gap, "thresholds": thresholds}
         header.settings |= {name: list(listed) for name, listed in lists.items() if listed}
+        header.settings |= {"find": settings.find} if settings.find else {}
 
     def warm_up(self) -> None:
         warm_up(self.views, self.runtime)

@@ -8,9 +8,11 @@ from typing import Annotated, Any, Self
 
 from msgspec import Meta
 
+from streamer.config.phrases import Phrases
 from streamer.config.regions import Ignored, Lines, Zones
 from streamer.config.schema import Count, Flag, Form, Names, Schema, Seconds, Text, choice, names, number, setting, text
 from streamer.errors import UsageError
+from streamer.names import slug
 
 
 def _models(given: Any) -> list[Any]:
@@ -47,7 +49,8 @@ Duration = Annotated[float, Meta(gt=0), Form("more than zero seconds", number)]
 class Settings(Schema):
     """Each field is the `streamer annotate` option of the same name."""
 
-    model: Models = setting(("general",), "Repeatable; later ones win.", "NAME|PATH", per_camera=True)
+    model: Models = setting((), "By default, general. Repeatable; later ones win.", "NAME|PATH", per_camera=True)
+    find: Phrases = setting({}, "Look for what a phrase says; repeatable.", "'[NAME=]PHRASE'", per_camera=True)
     concepts: Names = setting((), "Look only for these; none, for objects or shots alone.", "A,B", per_camera=True)
     threshold: Thresholds = setting({}, "For all concepts or one; repeatable.", "0.6|dog=0.8", per_camera=True)
     pad: Seconds = setting(3.0, "Seconds added at both ends of a detection.", "SECONDS", per_camera=True)
@@ -88,6 +91,12 @@ class Settings(Schema):
             raise UsageError("--shots needs the frames that --fast leaves out")
         if self.fast and self.every_frame:
             raise UsageError("--fast and --every-frame contradict each other")
+
+    @property
+    def models(self) -> tuple[Any, ...]:
+        """Those that were named, or else the default one. Phrases take its place, unless other concepts are named."""
+        others = {slug(name.partition(":")[0]) for name in self.concepts} - {"none", *self.find}
+        return self.model or (() if self.find and not others else ("general",))
 
     def portable(self) -> Self:
         """With paths that hold for a worker in another folder, or on a machine that shares these."""

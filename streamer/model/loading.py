@@ -4,29 +4,33 @@ import functools
 from pathlib import Path
 
 from streamer.config.settings import Settings
-from streamer.errors import UsageError
 from streamer.files import sha256_of
 from streamer.model.file import ModelChoice, find_model, load_model
 from streamer.model.keywords import keywords_model
 from streamer.model.model import Model
 from streamer.model.selection import select
+from streamer.names import slug
+from streamer.networks.network import Runtime
 
 
 def load_models(settings: Settings, run: str) -> tuple[list[Model], list[dict[str, str]]]:
     """The models, and the name and digest of each that was named. Raises UsageError or ModelError."""
-    loaded = [open_model(choice, run) for choice in settings.model]
-    models, named = [model for model, _ in loaded], []
+    wanted = [name for name in settings.concepts if slug(name) != "none"]
+    loaded = [open_model(choice, run) for choice in settings.models]
+    models, named = [model for model, _ in loaded], list(settings.find)
+    if settings.find:
+        from streamer.phrases.models import phrases_model
+
+        models.append(phrases_model(settings.find, Runtime.of(settings), crops=not settings.fast))
     if settings.sounds:
         from streamer.model.sounds import sounds_model
 
         models.append(sounds_model(settings.sounds, offline=settings.offline))
-        named = list(models[-1].concepts)
-    if not models and not settings.keywords:
-        raise UsageError("name at least one model")
+        named += models[-1].concepts
     selected = select(
         models,
         besides=keywords_model(settings.keywords) if settings.keywords else None,
-        concepts=settings.concepts and [*settings.concepts, *named],
+        concepts=settings.concepts and [*wanted, *named],
         thresholds=settings.threshold,
         without_motion=settings.fast,
     )

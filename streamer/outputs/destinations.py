@@ -125,7 +125,7 @@ class Destinations:
         yield from self.job.locations
         yield from self.job.recordings.values()
         for pipeline in (self.job.pipeline, *self.job.cameras.values()):
-            yield from (find_model(one) for one in pipeline.settings.model if isinstance(one, str | Path))
+            yield from (find_model(one) for one in pipeline.settings.models if isinstance(one, str | Path))
         for file in self.job.files:
             yield from self.job.pipeline.files_behind(file.path)
 

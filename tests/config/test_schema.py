@@ -28,6 +28,8 @@ def test_keywords_are_the_schemas_fields_with_the_same_defaults(function):
     assert defaults.keys() - {name for schema in whole + partial for name in schema.fields()} == own
     if "scores" in defaults:  # in Python, it is a flag as well as a path
         assert defaults.pop("scores") is False
+    if function is streamer.evaluate:  # it takes one model, and no phrases in its place
+        assert (defaults.pop("model"),) == Settings().models
     for schema in whole + partial:
         assert schema.select(defaults) == schema()
 

@@ -51,7 +51,7 @@ class Trainer:
     @property
     def bases(self) -> dict[str, str]:
         """What `--base` is for each source."""
-        return {name: _stack(one)[-1] for name, one in self._pipelines.items() if one.settings.model}
+        return {name: _stack(one)[-1] for name, one in self._pipelines.items() if one.settings.models}
 
     def for_page(self) -> dict[str, Any]:
         version = self._labeller.file.version
@@ -156,7 +156,7 @@ class Trainer:
 
 
 def _stack(pipeline: Pipeline) -> tuple[str, ...]:
-    return tuple(map(str, pipeline.settings.model))
+    return tuple(map(str, pipeline.settings.models))
 
 
 def _successor(pipeline: Pipeline, result: Retrained) -> Pipeline:
