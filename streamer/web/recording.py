@@ -39,14 +39,21 @@ class Recording(History):
         """The clock time of a live source's second 0."""
         return self._started if self.header.live else None
 
-    @functools.cached_property
+    @property
     def origin(self) -> float:
         """The file's own timestamp for second 0, which is what some browsers' players count in."""
+        return self._file_starts[0]
+
+    @functools.cached_property
+    def _file_starts(self) -> tuple[float, float]:
+        """Its origin, and how long after that its picture begins."""
         try:
             with open_file(Path(self.media or "")) as container:
-                return max((container.start_time or 0) / 1e6, 0)
+                origin, videos = max((container.start_time or 0) / 1e6, 0), container.streams.video
+                first = next((float((one.start_time or 0) * (one.time_base or 0)) for one in videos), 0)
+                return origin, max(first - origin, 0)
         except SourceError:
-            return 0
+            return 0, 0
 
     def add(self, record: Record) -> None:
         """Raises ValueError for a clock time or a span of scores that cannot be."""
@@ -111,6 +118,7 @@ class Recording(History):
             "run": self.header.run if self.header.live else None,
             "uncorrectable": uncorrectable(self.header),
             "picture": bool(self.stills) if self.header.picture is None else self.header.picture,
+            "pictureStart": self._file_starts[1] if self.media else 0,
             "started": self.started,
             "from": min(self._earliest, self.reached) if self.started else 0,
             "duration": self.reached,

@@ -3,11 +3,12 @@
 import { h, setPicture, setText } from "dom.js";
 import { Overlay } from "overlay.js";
 import { bytesOf } from "recording.js";
-import { clamp } from "text.js";
+import { clamp, lasting } from "text.js";
 
 // Firefox counts from a file's first frame, and Chromium keeps the file's own timestamps.
 const COUNTS_FROM_ZERO = "mozHasAudio" in HTMLVideoElement.prototype;
 const PATIENCE = 3000;
+const NOTICEABLE_LAG = 0.25;
 // The parts of a long clip follow each other this closely.
 const SEAM = 0.5;
 
@@ -26,16 +27,19 @@ export class Stage {
   #origin;
   /** A timer, while the player is on its way to a time that it does not yet know the file to reach. */
   #reaching;
+  /** Whether `#origin` awaits the first frame. */
+  #measuring;
   /** Of a camera's clips, the one that the player has. */
   #clip;
 
   constructor(recording, onTime) {
     this.onTime = onTime;
     this.#origin = COUNTS_FROM_ZERO ? 0 : (recording.origin ?? 0);
+    this.#measuring = COUNTS_FROM_ZERO && recording.origin > 0;
     this.#following = recording.live;
     this.video = h("video", { controls: true, playsInline: true, preload: "auto", hidden: true });
     this.video.addEventListener("timeupdate", () => {
-      if (this.video.readyState && !this.#reaching) this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0));
+      if (this.video.readyState && !this.#reaching && !this.#measuring) this.#moveTo(Math.max(this.video.currentTime - this.#origin, 0));
     });
     this.video.addEventListener("ended", () => this.#playNextClip());
     this.video.addEventListener("durationchange", () => this.#reaching && this.#seekPlayer());
@@ -130,6 +134,7 @@ export class Stage {
    * it reads past it, so the player is led there in steps, behind a still.
    */
   #seekPlayer() {
+    if (this.#measuring) return;
     const target = this.#origin + this.time;
     clearTimeout(this.#reaching);
     const giveUp = () => {
@@ -141,7 +146,24 @@ export class Stage {
     this.#draw();
   }
 
+  /** In an MP4 whose picture and sound both start late, Firefox shows the picture later by a share of that start. */
+  #measureOrigin(firstFrameTime) {
+    this.#measuring = false;
+    this.#origin = Math.max(firstFrameTime - this.recording.pictureStart, 0);
+    if (this.#origin > this.video.duration / 2) {
+      this.video.removeAttribute("src");
+      this.video.load();
+      return this.#failed();
+    }
+    if (this.#origin > NOTICEABLE_LAG) {
+      this.note.hidden = false;
+      setText(this.noteText, `This browser plays the file’s picture ${lasting(this.#origin)} behind its sound. Times are the picture’s.`);
+    }
+    this.#seekPlayer();
+  }
+
   #loaded() {
+    this.#measuring &&= this.video.videoWidth > 0;
     this.video.removeAttribute("poster");
     if (this.time) this.#seekPlayer();
     if (this.recording.picture && !this.video.videoWidth) this.#say("This browser plays only the file’s sound.");
@@ -184,6 +206,7 @@ export class Stage {
 
   #watchFrames() {
     this.video.requestVideoFrameCallback((_, frame) => {
+      if (this.#measuring) this.#measureOrigin(frame.mediaTime);
       this.#frameTime = frame.mediaTime - this.#origin;
       this.#drawOverlay();
       this.#watchFrames();
