@@ -42,7 +42,7 @@ TOKENIZER = HubWeights(
 EDITION = 1
 """Rises whenever the conversion changes, so that a stale one is not used."""
 SIDE, SIZE, TOKENS = 224, 768, 64
-PARTS = ("picture.onnx", "text.onnx", "vocabulary.npy", "tokenizer.model")
+PARTS = ("picture.onnx", "text.onnx", "probe.onnx", "vocabulary.npy", "tokenizer.model")
 VOCABULARY = "text_model.embeddings.token_embedding.weight"
 ROWS_AT_ONCE = 16_000
 
@@ -91,13 +91,13 @@ def embed_texts(texts: Sequence[str], runtime: Runtime) -> Array:
 
 @functools.cache
 def _picture_session(folder: Path, runtime: Runtime) -> "InferenceSession":
-    return _opened(lambda folder, provider: open_session(folder / "picture.onnx", provider), runtime)
+    return _opened(lambda folder, provider: _session(folder, "picture", provider), runtime)
 
 
 def _text_half(folder: Path, provider: str | None) -> Callable[[str], Array]:
     from sentencepiece import SentencePieceProcessor
 
-    session = open_session(folder / "text.onnx", provider)
+    session = _session(folder, "text", provider)
     vocabulary = np.load(folder / "vocabulary.npy", mmap_mode="r")
     tokenizer = SentencePieceProcessor(model_proto=(folder / "tokenizer.model").read_bytes())
 
@@ -109,6 +109,12 @@ def _text_half(folder: Path, provider: str | None) -> Callable[[str], Array]:
         return _unit(session.run(None, {"tokens": rows["levels"] * rows["step"]})[0][0])
 
     return embed
+
+
+def _session(folder: Path, half: str, provider: str | None) -> "InferenceSession":
+    """An x86 processor without VNNI adds pairs of byte products in 16 bits, which these weights overflow."""
+    (mean,) = open_session(folder / "probe.onnx", None).run(None, {"ones": np.ones((1, TOKENS), np.float32)})
+    return open_session(folder / f"{half}.onnx", provider, unsigned=not np.allclose(mean, 1))
 
 
 def _opened(open_half: Callable[[Path, str | None], Half], runtime: Runtime) -> Half:
@@ -140,6 +146,8 @@ def _convert(folder: Path, runtime: Runtime) -> None:
         with TOKENIZER.borrowed(offline=runtime.offline) as tokenizer, replacing(folder / "tokenizer.model") as partial:
             shutil.copyfile(tokenizer, partial)
         log.info("Converting the image-text network (once)")
+        with replacing(folder / "probe.onnx") as partial:
+            partial.write_bytes(siglip.overflow_probe())
         with replacing(folder / "vocabulary.npy") as partial:
             np.save(partial, _in_bytes(file.get_slice(VOCABULARY)))
         names = set(file.keys()) - {VOCABULARY}

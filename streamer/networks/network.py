@@ -194,14 +194,19 @@ def _session(path: Path, provider: str) -> InferenceSession:
     return open_session(path, provider, optimised=provider == CPU)
 
 
-def open_session(path: Path, provider: str | None, *, optimised: bool = False) -> InferenceSession:
-    """A session for any ONNX file. One that is `optimised` already loads sooner."""
+def open_session(
+    path: Path, provider: str | None, *, optimised: bool = False, unsigned: bool = False
+) -> InferenceSession:
+    """A session for any ONNX file. One that is `optimised` already loads sooner.
+
+    With `unsigned`, integer weights take a product that cannot overflow, at twice the cost.
+    """
     import onnxruntime
 
     options, provider = _options(), full_provider(provider)
     if optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    else:  # on an x86 processor without VNNI, eight-bit weights then take a slower product that cannot overflow
+    if unsigned:
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         session = onnxruntime.InferenceSession(path, options, providers=[provider], enable_fallback=False)

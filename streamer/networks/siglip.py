@@ -37,6 +37,15 @@ def convert_text(weights: Mapping[str, Array], *, quantised: bool = True) -> byt
     return graph.serialise(embedding=graph("Gemm", last, *half.reading("final_layer_norm", half.pair("head"))))
 
 
+def overflow_probe() -> bytes:
+    """A graph whose `mean` of a row of ones is 1, unless the processor's integer products overflow."""
+    graph = Graph()
+    ones = graph.input("ones", TensorProto.FLOAT, [1, TOKENS])
+    return graph.serialise(
+        mean=graph.integer_dense(ones, np.full((TOKENS, 1), 1 / TOKENS), np.zeros(1), LARGEST_WEIGHT)
+    )
+
+
 class _Half:
     """Tokens are rows of a matrix, and are kept rotated so that no channel uses up the range of a byte."""
 

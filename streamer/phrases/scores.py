@@ -20,7 +20,7 @@ from streamer.views.base import Encoder, Medium, View
 PICTURE, CROPS = ImageText(), SubjectCrops()
 BOX = len(WHOLE)
 # A window stands for its middle second, so a sure match in that one alone is enough.
-WEIGHTS = (0.2, 0.6, 0.2)
+WEIGHTS = (0.125, 0.75, 0.125)
 DOUBT = 1e-6
 
 

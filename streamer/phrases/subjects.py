@@ -54,7 +54,6 @@ class _Subject:
     precedence: tuple[bool, int, float]
     """Lowest first: what has changed, then one of each class, then by size."""
     embedding: Array | None = None
-    gone: bool = False
 
 
 class _Scene:
@@ -74,23 +73,24 @@ class _Scene:
         if not second.hurried and self._budget.take(0):
             price = float(np.clip((self._new_scenes - GRACE) * PRICE_PER_SCENE, 1, HIGHEST_PRICE))
             runs = self._search(second.picture, pixels)
-            waiting = [one for one in self._subjects if one.embedding is None and not one.gone]
+            waiting = [one for one in self._subjects if one.embedding is None]
             for one in sorted(waiting, key=lambda one: one.precedence)[: max(round(MOST_CROPS / price), 2)]:
                 one.embedding = self._embed(second.picture.crop(_around(one.box, second.picture)))
                 runs += 1
             self._budget.take(runs * price, keeping=-math.inf)
-        found = sorted(self._subjects, key=lambda one: one.gone)
-        rows = [np.r_[one.box, one.embedding] for one in found if one.embedding is not None]
+        rows = [np.r_[one.box, one.embedding] for one in self._subjects if one.embedding is not None]
         return np.array(rows, np.float32) if rows else None
 
     def _follow(self, pixels: Array) -> None:
-        """A subject stays for as long as its pixels do, and a second more, in case it has only moved."""
+        """A subject stays for as long as its pixels do."""
         new_scene = self._previous is not None and changed_cells(pixels, self._previous).mean() > NEW_SCENE
         self._previous, self._new_scenes = pixels, self._new_scenes * MEMORY + new_scene
-        self._subjects = [] if new_scene else [one for one in self._subjects if not one.gone]
+        self._subjects = [
+            one
+            for one in ([] if new_scene else self._subjects)
+            if share_in(changed_cells(pixels, one.pixels), one.box) <= NEW_SUBJECT
+        ]
         self._searched = None if new_scene else self._searched
-        for one in self._subjects:
-            one.gone = share_in(changed_cells(pixels, one.pixels), one.box) > NEW_SUBJECT
 
     def _search(self, picture: Picture, pixels: Array) -> float:
         """Run the detector on what has changed since it last ran. Gives the cost, in runs on a whole picture."""
@@ -99,7 +99,7 @@ class _Scene:
         self._searched = pixels if places else self._searched
         for place in places:
             for box, rank in self._boxes(picture, place):
-                if not any(shared(box, one.box) > SAME_BOX for one in self._subjects if not one.gone):
+                if not any(shared(box, one.box) > SAME_BOX for one in self._subjects):
                     still = share_in(changed, box) <= NEW_SUBJECT
                     self._subjects.append(_Subject(box, pixels, (still, min(rank, 1), -area_of(box))))
         return sum((side_of(place) / side_of(WHOLE)) ** 2 for place in places)

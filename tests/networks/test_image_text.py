@@ -42,13 +42,13 @@ def test_texts_in_any_script_agree_with_the_publishers_code(own_cache):
 
 
 def test_the_text_half_is_loaded_only_for_new_phrases_and_is_then_freed(own_cache, monkeypatch):
-    sessions, open_session = [], image_text.open_session
+    sessions, open_session = [], image_text._session
 
     def watched(*arguments):
         sessions.append(weakref.ref(session := open_session(*arguments)))
         return session
 
-    monkeypatch.setattr(image_text, "open_session", watched)
+    monkeypatch.setattr(image_text, "_session", watched)
     first = embed_texts(["a red car", "a horse"], Runtime())
     np.testing.assert_array_equal(embed_texts(["A  Horse", "a red car "], Runtime()), first[::-1])
     gc.collect()
