@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from streamer.api import annotate
     from streamer.config.settings import Settings
     from streamer.dataframes import events_dataframe, objects_dataframe, scores_dataframe
+    from streamer.library import Library
     from streamer.media.second import Second
     from streamer.model.file import load_model, save_model
     from streamer.training.evaluation import evaluate
@@ -22,6 +23,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "Annotator",
+    "Library",
     "ModelError",
     "Second",
     "Settings",
@@ -43,6 +45,7 @@ __all__ = [
 # Imported on first use: `streamer --help` should not wait for FFmpeg, nor `annotate` for scikit-learn.
 _HOMES = {
     "Annotator": "annotator",
+    "Library": "library",
     "Second": "media.second",
     "Settings": "config.settings",
     "Update": "annotator",

@@ -16,7 +16,7 @@ import platformdirs
 
 from streamer.errors import StreamerError, UsageError
 
-SAMPLE_BYTES = 1 << 16
+SAMPLE_BYTES, SAMPLE_BLOCK = 1 << 16, 1 << 14
 
 
 def cache_folder(name: str) -> Path:
@@ -153,6 +153,16 @@ def locked(path: Path, *, wait: float = 0.0) -> Iterator[None]:
 def open_text(file: Path | int, mode: str = "w") -> TextIO:
     """Open a text file for writing. A file name that is not valid Unicode is written with escapes."""
     return open(file, mode, encoding="utf-8", errors="backslashreplace", newline="", closefd=isinstance(file, Path))  # type: ignore[return-value]
+
+
+def sample_of(path: Path, size: int) -> str:
+    """A digest of parts of a file's first `size` bytes. It leaves out the header, which a recorder rewrites."""
+    sample = hashlib.sha256()
+    with suppress(OSError), open(path if path.is_file() else os.devnull, "rb") as file:
+        for start in size // 8, size // 3, size * 2 // 3, max(size - SAMPLE_BLOCK, size // 8):
+            file.seek(start)
+            sample.update(file.read(min(SAMPLE_BLOCK, size - start)))
+    return sample.hexdigest()[:32]
 
 
 def sha256_of(path: Path) -> str:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
+from streamer.config.cameras import with_library_of
 from streamer.config.outputs import OutputSettings
 from streamer.config.settings import Settings
 from streamer.events.records import LOGGED, Kinds, Record, Summary, is_failure
@@ -21,7 +22,8 @@ class Runner:
     def __init__(
         self, sources: Iterable[str | Path], settings: Settings, outputs: OutputSettings, *, may_archive: bool = True
     ) -> None:
-        self.job = Job(sources, settings)
+        outputs = with_library_of(sources := list(sources), outputs)
+        self.job = Job(sources, settings, keeps_words=bool(outputs.library))
         self.destinations = Destinations(self.job, outputs, may_archive=may_archive)
         self.all_read = self.all_written = True
 

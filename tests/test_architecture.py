@@ -20,8 +20,8 @@ LAYERS = [
     {"storage", "training"},
     {"outputs"},
     {"runner"},
-    {"web"},
-    {"api", "annotator", "dataframes"},
+    {"web", "indexing"},
+    {"api", "annotator", "dataframes", "library"},
     {"cli", "__init__", "__main__"},
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}

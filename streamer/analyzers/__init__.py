@@ -2,8 +2,16 @@
 
 from streamer.analyzers.base import Analyzer
 from streamer.analyzers.concepts import ConceptAnalyzer
+from streamer.analyzers.embeddings import EmbeddingAnalyzer, SubtitleAnalyzer
 from streamer.analyzers.objects import ObjectAnalyzer
 from streamer.analyzers.previews import PreviewAnalyzer
 from streamer.analyzers.shots import ShotAnalyzer
 
-ANALYZERS: list[type[Analyzer]] = [ConceptAnalyzer, ObjectAnalyzer, ShotAnalyzer, PreviewAnalyzer]
+ANALYZERS: list[type[Analyzer]] = [
+    ConceptAnalyzer,
+    ObjectAnalyzer,
+    ShotAnalyzer,
+    EmbeddingAnalyzer,
+    SubtitleAnalyzer,
+    PreviewAnalyzer,
+]

@@ -12,7 +12,7 @@ import click
 from streamer.config.stream_keys import redact_given
 from streamer.errors import StreamerError, UsageError, unknown
 
-COMMANDS = ("demo", "annotate", "report", "serve", "train", "evaluate", "models", "devices")
+COMMANDS = ("demo", "annotate", "report", "serve", "index", "search", "star", "train", "evaluate", "models", "devices")
 EXIT_TIMEOUT = 0.25
 
 

@@ -9,6 +9,15 @@ from streamer.config.schema import Schema
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+library_option = click.option(
+    "--library",
+    required=True,
+    metavar="FOLDER",
+    envvar="STREAMER_LIBRARY",
+    show_envvar=True,
+    help="The library's folder.",
+)
+
 
 def options(
     schema: type[Schema], *, only: Collection[str] = (), without: Collection[str] = ()

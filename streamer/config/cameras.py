@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from streamer.config.locations import Location, Recording, Stdin, is_cameras_file, is_stream, parse
+from streamer.config.outputs import LIBRARY_SETTINGS, OutputSettings
 from streamer.config.redaction import redact
 from streamer.config.schema import Schema, Text, setting
 from streamer.config.settings import Settings
@@ -77,11 +78,30 @@ def read_cameras(path: Path, settings: Settings) -> list[Camera]:
             tables = [{"name": name} | table for name, table in tables.items()]
         if not isinstance(tables, list) or not tables or not all(isinstance(table, dict) for table in tables):
             raise UsageError('each camera needs a line [[camera]], and below it name = "..." and url = "..."')
-        defaults = _values(shared, path.parent)
+        defaults = _values({key: shared[key] for key in shared if key not in LIBRARY_SETTINGS}, path.parent)
         return [_camera(index, table, defaults, settings, path.parent) for index, table in enumerate(tables, 1)]
     except UsageError as error:
         problem = redact(str(error))
     raise UsageError(f"{path}: {problem}")
+
+
+def with_library_of(locations: Iterable[str | Path], outputs: OutputSettings) -> OutputSettings:
+    """`outputs`, and what cameras files say of the library where `outputs` are silent. Raises UsageError."""
+    values: dict[str, Any] = {}
+    for path in (Path(one).expanduser() for one in map(str, locations) if is_cameras_file(one)):
+        try:
+            for key, given in _keyed(_load(path)).items():
+                if key in LIBRARY_SETTINGS and not getattr(outputs, key) and (value := outputs.convert(key, given)):
+                    value = os.path.abspath(_path(path.parent, value)) if key == "library" else value
+                    if values.setdefault(key, value) != value:
+                        raise UsageError(f"{key} differs from that of another cameras file, and a run has one library")
+        except UsageError as error:
+            raise UsageError(f"{path}: {redact(str(error))}") from None
+    outputs = dataclasses.replace(outputs, **values)
+    for key in LIBRARY_SETTINGS:
+        if getattr(outputs, key) and not outputs.library:
+            raise UsageError(f"--{key.replace('_', '-')} needs --library")
+    return outputs
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -140,7 +160,9 @@ def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         if key not in _SCHEMAS:
             if key.startswith(("pass", "user")):
                 raise UsageError(f"the {key} goes in the url, where ${{NAME}} stands for an environment variable")
-            raise UsageError(unknown("setting", key, _SCHEMAS))
+            if key in LIBRARY_SETTINGS:
+                raise UsageError(f"{key} is for all cameras, so it goes at the top of the file")
+            raise UsageError(unknown("setting", key, [*_SCHEMAS, *LIBRARY_SETTINGS]))
         if (value := _SCHEMAS[key].convert(key, value.strip() if isinstance(value, str) else value)) is not None:
             values[key] = value
     if "model" in values:

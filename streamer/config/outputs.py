@@ -8,10 +8,13 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from streamer.config.schema import Flag, Form, Schema, Text, choice, setting
+from streamer.config.schema import Flag, Form, Schema, Text, choice, number, setting
 from streamer.errors import UsageError
 
 FORMAT_NAMES = ("jsonl", "json", "text", "csv", "vtt", "frames", "label-studio", "mot")
+
+LIBRARY_SETTINGS = ("library", "library_days", "library_cap", "no_embeddings")
+"""These can also stand at the top of a cameras file."""
 
 
 def _size(given: Any) -> int:
@@ -26,6 +29,7 @@ def _rotation(given: Any) -> int | str:
 
 
 Size = Annotated[int, Meta(gt=0), Form("a size with its unit, such as 500MB or 1.5GB", _size)]
+Days = Annotated[float, Meta(gt=0, le=1e6), Form("a number of days, such as 30", number)]
 Rotation = Annotated[Annotated[int, Meta(gt=0)] | Literal["day"], Form("day, or a size such as 100MB", _rotation)]
 
 
@@ -43,6 +47,10 @@ class OutputSettings(Schema):
     font: Text = setting(None, "For the overlay's labels.", "FILE")
     clips: Text = setting(None, "Save a clip and a snapshot of each event here.", "FOLDER")
     clips_cap: Size | None = setting(None, "Delete the oldest live clips to stay under this size.", "20GB")
+    library: Text = setting(None, "Keep events, cameras' clips and what search needs here.", "FOLDER")
+    library_days: Days | None = setting(None, "Delete cameras' history from the library at this age.", "DAYS")
+    library_cap: Size | None = setting(None, "Delete the oldest history to keep the library under this size.", "50GB")
+    no_embeddings: Flag = setting(False, "Leave out of the library what searching by picture needs.")
     mqtt: Text = setting(None, "Publish to mqtt://[USER:PASSWORD@]HOST.", "URL", envvar="STREAMER_MQTT")
     webhook: Text = setting(None, "POST each record to this address.", "URL", envvar="STREAMER_WEBHOOK")
     mqtt_snapshots: Flag = setting(False, "Also publish each alert's picture to the broker.")

@@ -8,7 +8,9 @@ import msgspec
 from msgspec import Meta
 
 SCHEMA = 1
-FAILED = "the source failed; see its error record"
+FAILED, STOPPED = "the source failed; see its error record", "stopped before the end"
+THUMBNAIL_SIDE = 320
+"""In pixels, of the thumbnails that a library keeps."""
 
 Time = Annotated[float, Meta(ge=0, lt=1e10)]
 """Seconds from the start of the source."""
@@ -276,6 +278,24 @@ class AlertPicture(Record, kw_only=True, tag="alert_picture"):
 
     time: Time
     jpeg: bytes
+
+
+class Embedding(Record, kw_only=True, tag="embedding"):
+    """The picture from `start` on, to the image-text network. It comes again, bare, while the picture stands."""
+
+    start: Time
+    end: Time
+    vector: bytes | None = None
+    """Int8, scaled so that the largest value is 127."""
+    jpeg: bytes | None = None
+
+
+class Subtitle(Record, kw_only=True, tag="subtitle"):
+    """Or one recognised word."""
+
+    start: Time
+    end: Time
+    text: str
 
 
 Kinds = tuple[type[Record], ...]

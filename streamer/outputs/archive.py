@@ -16,11 +16,21 @@ from typing import Any
 
 from streamer.config.outputs import OutputSettings
 from streamer.events.records import Error, Kinds, Record, Scores, is_failure, to_dict
-from streamer.files import SAMPLE_BYTES, has_content, head_of, locked, may_replace, open_text, replacing, tail_of
+from streamer.files import (
+    SAMPLE_BYTES,
+    has_content,
+    head_of,
+    locked,
+    may_replace,
+    open_text,
+    replacing,
+    sample_of,
+    tail_of,
+)
 from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.log import records_in
-from streamer.outputs.manifest import DONE, Manifest, Origin, digest, sample_of
+from streamer.outputs.manifest import DONE, Manifest, Origin, digest
 from streamer.outputs.tables import SCORES, ScoresCsv
 from streamer.pipeline import batch
 from streamer.pipeline.job import Job

@@ -14,10 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamer.events.records import Event, EventStart
-from streamer.files import OutputKind, head_of, may_replace, numbered, replacing
+from streamer.files import OutputKind, head_of, may_replace, numbered, replacing, sample_of
 from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
-from streamer.outputs.manifest import sample_of
 from streamer.outputs.naming import digest, safe_concept, safe_name, shortened
 
 log = logging.getLogger(__name__)

@@ -39,7 +39,10 @@ def open_sinks(destinations: Destinations, stop: threading.Event) -> Iterator[Si
         check_writable(path := Path(settings.clips))
         if any(os.path.samefile(path, other.path) for other in folders):
             raise UsageError(f"--clips {path} is the library's own folder of clips; name another, or leave it out")
-        folders, files = [ClipFolder(path, settings.clips_cap), *folders], destinations.files
+        folders, files = (
+            [ClipFolder(path, settings.clips_cap, destinations.on_clip_saved), *folders],
+            destinations.files,
+        )
         yield FileClips(folders[0], files, stop, force=settings.force)
     yield ClipNames(folders, files, destinations.streams, force=settings.force)
     yield LiveClips(folders, {name: destinations.buffers[name] for name in destinations.streams})

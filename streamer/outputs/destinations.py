@@ -26,7 +26,7 @@ from streamer.paths import MEDIA_SUFFIXES
 from streamer.pipeline.job import Job
 
 # Where one of these settings is given, `open_sinks(destinations, stop)` of the module of that name gives its sinks.
-SINKS = ("mqtt", "webhook", "overlay")
+SINKS = ("mqtt", "webhook", "overlay", "library")
 # A live run replaces nothing in these formats: it takes a numbered name.
 _NUMBERED = OutputKind("any file", lambda _: True)
 
@@ -45,6 +45,8 @@ class Destinations:
         self.streams = [name for name in job.cameras if name not in job.recordings]
         self.live_clip_folders: list[ClipFolder] = []
         """Where other sinks want cameras' clips too."""
+        self.on_clip_saved: Callable[[SavedClip], None] | None = None
+        """Is told of each live clip under --clips."""
         self._claimed: set[str] = set()
         terminal = settings.output == "-" and sys.stdout.isatty()
         self._form = settings.format or (format_of(self._path) if self._path else "text" if terminal else "jsonl")
@@ -64,7 +66,7 @@ class Destinations:
     @property
     def saves_live_clips(self) -> bool:
         """Whether the outputs fill `buffers` themselves."""
-        return bool(self.settings.clips or (getattr(self.settings, "library", None) and self.streams))
+        return bool(self.settings.clips or (self.settings.library and self.streams))
 
     def claim(self, path: Path, kind: OutputKind) -> None:
         """Raise UsageError unless the run may write `path`, as well as all that it has claimed before."""

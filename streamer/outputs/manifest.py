@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 DONE, ORIGINS = ".streamer-done", ".streamer-origins"
-BLOCK = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -57,16 +55,6 @@ class Manifest:
                 self._values[name][digest(log)] = value
                 with (self._folder / name).open("a") as file:
                     file.write(f"\n{digest(log)} {value}")
-
-
-def sample_of(path: Path, size: int) -> str:
-    """A digest of parts of a file's first `size` bytes. It leaves out the header, which a recorder rewrites."""
-    sample = hashlib.sha256()
-    with suppress(OSError), open(path if path.is_file() else os.devnull, "rb") as file:
-        for start in size // 8, size // 3, size * 2 // 3, max(size - BLOCK, size // 8):
-            file.seek(start)
-            sample.update(file.read(min(BLOCK, size - start)))
-    return sample.hexdigest()[:32]
 
 
 def digest(text: str) -> str:

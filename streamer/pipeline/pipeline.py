@@ -13,7 +13,18 @@ from streamer.analyzers.base import Analyzer
 from streamer.config.settings import Settings
 from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
-from streamer.events.records import FAILED, LOGGED, AlertPicture, Error, Header, Kinds, Record, as_json, new_run_id
+from streamer.events.records import (
+    FAILED,
+    LOGGED,
+    STOPPED,
+    AlertPicture,
+    Error,
+    Header,
+    Kinds,
+    Record,
+    as_json,
+    new_run_id,
+)
 from streamer.media.ring_buffer import Packets
 from streamer.media.second import DecodeRequirements, Second
 from streamer.media.threads import prefetch
@@ -96,7 +107,7 @@ class Pipeline:
             if not info.live and session.reached == duration:
                 problem = None  # what the reader met further on is of no concern
             elif not info.live and stop.is_set():
-                problem = "stopped before the end"
+                problem = STOPPED
         if begun:
             stopped = session.reached == duration or stop.is_set()
             yield from pictures.add_to(session.finish(stopped=stopped, problem=problem))
@@ -108,7 +119,9 @@ class Pipeline:
         settings, info = self.settings, source.info
         needs = session.needs | DecodeRequirements(sound=bool(settings.speech), packets=Packets in wanted)
         needs |= DecodeRequirements(picture=AlertPicture in wanted, ignored=self.ignored)
-        items = self._words.add(within(source.read(needs), settings.duration), info, needs_text=needs.text)
+        items = self._words.add(
+            within(source.read(needs), settings.duration), info, needs_text=needs.text, must_have=self.needs_text
+        )
         if info.live:  # it has its own thread, and a queue that sheds work where these would wait
             return items
 

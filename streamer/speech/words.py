@@ -1,10 +1,12 @@
 """Gives a source's seconds their words, from subtitles and from recognised speech."""
 
+import logging
 import os
 from collections.abc import Generator
 from pathlib import Path
 
 from streamer.config.settings import Settings
+from streamer.errors import SourceError
 from streamer.sources.base import Item, SourceInfo
 from streamer.speech.subtitles import read_subtitles, subtitles_beside, with_subtitles
 
@@ -27,9 +29,15 @@ class WordSources:
         return subtitles_beside(media) if needs_text and media and os.path.isfile(media) else None
 
     def add(
-        self, items: Generator[Item, None, None], source: SourceInfo, *, needs_text: bool
+        self, items: Generator[Item, None, None], source: SourceInfo, *, needs_text: bool, must_have: bool = True
     ) -> Generator[Item, None, None]:
+        """Unless it `must_have` them, a source goes on without the unreadable subtitles that lie beside it."""
         if path := self.subtitles_file(source.path, needs_text=needs_text):
-            items = with_subtitles(items, read_subtitles(path) if self._cues is None else self._cues)
+            try:
+                items = with_subtitles(items, read_subtitles(path) if self._cues is None else self._cues)
+            except SourceError as error:
+                if must_have:
+                    raise
+                logging.getLogger(__name__).warning("%s", error)
         source.has_words = bool(path or self._recogniser)
         return self._recogniser(items, live=source.live) if self._recogniser else items
