@@ -1,4 +1,7 @@
-"""Times whole processes on files, in turns with what they are compared to: python -m tools.bench.files [SECTION...]"""
+"""Times whole processes on files, in turns with what they are compared to: python -m tools.bench.files [SECTION...]
+
+With no section it prints the table of features, in about three minutes once its inputs have been made.
+"""
 
 import json
 import os
@@ -16,6 +19,9 @@ from streamer.files import cache_folder
 from tools.bench import inputs
 
 Command = Sequence[object]
+FFMPEG = "ffmpeg", "-nostdin", "-v", "error"
+MODES = "--every-frame", "--fast", "--objects person,car --concepts none"
+OVERLAY_ENCODING = "-c:v libx264 -preset veryfast -bf 0 -force_key_frames expr:gte(t,2*n_forced) -c:a copy"
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,53 @@ def annotate(*arguments: object) -> Command:
 
 
 def decode(path: Path) -> Command:
-    return ["ffmpeg", "-nostdin", "-v", "error", "-i", path, "-f", "null", "-"]
+    return [*FFMPEG, "-i", path, "-f", "null", "-"]
 
 
 def report(case: str, **figures: object) -> None:
     rounded = {name: round(value, 2) if isinstance(value, float) else value for name, value in figures.items()}
     print(json.dumps({"case": case, **rounded}), flush=True)
+
+
+def table(runs: int) -> None:
+    """Each feature beside its floor: the least that any program would have to do."""
+    edited, traffic, part = inputs.edited(), inputs.traffic(), inputs.short_clip(20)
+    photos = inputs.copies("200-photos", "coco/**/*.jpg", 200)
+    files = {
+        "Traffic, 1080p, 30 s": traffic,
+        "4K, 20 s": inputs.encoded("h264-4k.mp4"),
+        "HDR HEVC, 720p, 60 s": inputs.encoded("hevc-hlg-720p.mov"),
+        "HEVC with GOPs of 10 s, 720p, 60 s": inputs.encoded("hevc-long-gop.mp4"),
+        "320x240, 60 s": inputs.encoded("h264-320x240.mp4"),
+        "Sound alone, 60 s": inputs.encoded("sound-only.m4a"),
+        "A clip of 5 s, 720p": inputs.short_clip(),
+    }
+    timed(annotate(inputs.short_clip(), "--objects", "person"))  # converts networks and compiles kernels
+    print("| Case | Seconds | CPU seconds | Floor | Its seconds | Times the floor |\n|---|---|---|---|---|---|")
+
+    def row(case: str, ours: Timing, floor: str, least: Timing) -> None:
+        figures = f"{ours.seconds:.2f} | {ours.cpu_seconds:.1f} | {floor} | {least.seconds:.2f}"
+        print(f"| {case} | {figures} | {ours.seconds / least.seconds:.2f} |", flush=True)
+
+    def beside_decoding(floor: Command, cases: dict[str, Command]) -> None:
+        least, *timings = in_turns(runs, floor, *cases.values())
+        for case, timing in zip(cases, timings, strict=True):
+            row(case, timing, "FFmpeg decodes it", least)
+
+    modes = {f"The same, `{mode}`": annotate(edited, *mode.split()) for mode in MODES}
+    beside_decoding(decode(edited), {"Edited, 720p, 60 s": annotate(edited), **modes})
+    for case, path in files.items():
+        beside_decoding(decode(path), {case: annotate(path)})
+    every_photo = [*FFMPEG, "-pattern_type", "glob", "-i", photos / "*.jpg", "-f", "null", "-"]
+    beside_decoding(every_photo, {"200 photos": annotate(photos)})
+    with tempfile.TemporaryDirectory() as folder:
+        overlay = annotate(part, "--overlay", Path(folder, "overlay.mp4"))
+        encode = [*FFMPEG, "-y", "-i", part, *OVERLAY_ENCODING.split(), Path(folder, "plain.mp4")]
+        page = [sys.executable, "-m", "streamer", "report", part, "-o", Path(folder, "report.html")]
+        drawn, analysed, encoded, reported = in_turns(runs, overlay, annotate(part), encode, page)
+    beyond = Timing(drawn.seconds - analysed.seconds, drawn.cpu_seconds - analysed.cpu_seconds, 0, "")
+    row("`--overlay` on 20 s of 720p, beyond the analysis", beyond, "FFmpeg encodes it alike", encoded)
+    row("`report` on the same", reported, "`annotate`", analysed)
 
 
 def long(runs: int) -> None:
@@ -130,14 +177,14 @@ def codecs(runs: int) -> None:
         report(path.name, **times, concepts=default.concepts, fast_concepts=fast.concepts)
 
 
-SECTIONS = {section.__name__: section for section in (short, kernel_cache, first, codecs, long, still, many, memory)}
+SECTIONS = {one.__name__: one for one in (table, short, kernel_cache, first, codecs, long, still, many, memory)}
 
 
 @click.command(help=__doc__)
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option("--runs", default=3, show_default=True)
 def main(sections: tuple[str, ...], runs: int) -> None:
-    for name in sections or SECTIONS:
+    for name in sections or ["table"]:
         SECTIONS[name](runs)
 
 

@@ -10,16 +10,18 @@ from tools.data import DATA
 
 FOLDER = cache_folder("bench")
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p"
+X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
 HLG = "-vf zscale=tin=bt709:pin=bt709:min=bt709:t=arib-std-b67:p=bt2020:m=bt2020nc:npl=203,format=yuv420p10le"
 # Name: seconds, and how the edited video is encoded again.
 CODECS = {
-    "hevc-720p.mp4": (60, "-c:v libx265 -preset ultrafast -b:v 1500k -g 60 -x265-params log-level=none -c:a copy"),
+    "hevc-720p.mp4": (60, f"{X265} -b:v 1500k -g 60 -c:a copy"),
+    "hevc-long-gop.mp4": (60, f"{X265}:keyint=300:scenecut=0 -b:v 1500k -c:a copy"),
     "vp9-720p.webm": (60, "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -b:v 1500k -g 120 -c:a libopus"),
     "mjpeg-720p.avi": (60, "-c:v mjpeg -q:v 5 -c:a pcm_s16le"),
     "h264-4k.mp4": (20, "-vf scale=3840:2160 -c:v libx264 -preset superfast -b:v 16M -g 60 -c:a copy"),
     "h264-60fps.mp4": (60, f"-vf framerate=60 {H264} -b:v 4M -g 120 -c:a copy"),
     "h264-320x240.mp4": (60, f"-vf scale=320:240 {H264} -c:a copy"),
-    "hevc-hlg-720p.mov": (60, f"{HLG} -c:v libx265 -preset ultrafast -b:v 2M -x265-params log-level=none -c:a copy"),
+    "hevc-hlg-720p.mov": (60, f"{HLG} {X265} -b:v 2M -c:a copy"),
     "sound-only.m4a": (60, "-vn -c:a copy"),
 }
 
@@ -54,8 +56,14 @@ def encoded(name: str) -> Path:
     return make(name, f"-i {quoted(edited())} -t {seconds} {options}")
 
 
-def short_clip() -> Path:
-    return make("short.mp4", f"-i {quoted(edited())} -t 5 -c copy")
+def short_clip(seconds: int = 5) -> Path:
+    return make(f"edited-{seconds}s.mp4", f"-i {quoted(edited())} -t {seconds} -c copy")
+
+
+def traffic() -> Path:
+    """Half a minute of a motorway, as a 1080p camera would record it."""
+    looped = f"-stream_loop 1 -i {quoted(DATA / 'clips/traffic-720p.mp4')}"
+    return make("traffic.mp4", f"{looped} -t 30 -an -vf scale=1920:1080 {H264} -b:v 4M -g 50 -bf 0")
 
 
 def quiet_camera(noise: int) -> Path:
