@@ -20,6 +20,9 @@ class Analysis:
     def push(self, second: Second) -> Iterable[Record]:
         raise NotImplementedError
 
+    def prepare(self, second: Second) -> None:
+        """A live source may show the next second's picture and frames early, so that `push` has less left to do."""
+
     def push_picture(self, picture: TimedPicture) -> Iterable[Record]:
         """Called only if `needs` has a `picture_rate`."""
         return ()

@@ -34,6 +34,9 @@ class ConceptAnalyzer(Analyzer):
         finders = [] if settings.fast else subject_views(self.models, self.moving)
         self.views = [view for model in self.models for view in model.views.values()]
         self.views += [ACTIVITY, *finders] if finders or self.moving else []
+        gated = {model.views[model.cascade.strong].key for model in self.models if model.cascade}
+        self.steady_views = [view for view in self.views if view.key not in gated]
+        """Those that run every second."""
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self | None:
@@ -66,14 +69,18 @@ class ConceptAnalyzer(Analyzer):
 
 class _ConceptAnalysis(Analysis):
     def __init__(self, analyzer: ConceptAnalyzer, source: SourceInfo, wanted: Kinds) -> None:
-        gated = {model.views[model.cascade.strong].key for model in analyzer.models if model.cascade}
-        self.needs, self.views = requirements_of(analyzer.views), [v for v in analyzer.views if v.key not in gated]
+        self.needs, self.views = requirements_of(analyzer.views), analyzer.steady_views
         self._analyzer, self._source, self._wanted = analyzer, source, wanted
         self._run = analyzer.run if source.live else None  # a live log holds many runs, and each counts from 1
         self._expects_words = bool(analyzer.settings.keywords)
         self._ids: dict[str, int] = {}
         self._events = 0
         self._reset()
+
+    def prepare(self, second: Second) -> None:
+        with _blaming_the_model():
+            for view in self._picture_views:
+                self._describe(view, second)
 
     def push(self, second: Second) -> Iterator[Record]:
         self._check_for_words()
@@ -124,6 +131,8 @@ class _ConceptAnalysis(Analysis):
     def _reset(self) -> None:
         analyzer, settings = self._analyzer, self._analyzer.settings
         steady, gated = FeatureExtractor(analyzer.runtime), FeatureExtractor(analyzer.runtime)
+        self._describe = steady
+        self._picture_views = [view for view in analyzer.steady_views if not (view.needs().sound or view.needs().text)]
         self._scoring = Scoring(
             analyzer.models, steady, subjects=not settings.fast, moving=analyzer.moving, describe_gated=gated
         )

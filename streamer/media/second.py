@@ -134,6 +134,13 @@ class TimedPicture:
 
 
 @dataclass(frozen=True)
+class EarlySecond:
+    """The picture and frames of a live source's next Second, which are complete some time before its sound."""
+
+    second: Second
+
+
+@dataclass(frozen=True)
 class Gap:
     """A stretch of the timeline in which nothing arrived."""
 

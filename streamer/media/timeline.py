@@ -29,6 +29,8 @@ SHORTEST_SECOND = 0.1
 SHORTEST_GAP = 10
 # In seconds: how often a frame that stays on show is given again, and how long TimedPictures wait for late sound.
 REPEAT, LONGEST_WAIT = 0.5, 2
+# In seconds: how much sooner than the last a live frame may follow, and the most that is expected between two.
+FRAME_JITTER, LONGEST_INTERVAL = 0.02, 0.2
 
 Timed = Second | Gap | TimedPicture
 
@@ -93,6 +95,7 @@ class Timeline:
         self._shown: Picture | None = None
         self._shown_grey: Array | None = None
         self._last_tick, self._last_timed = -1, -math.inf
+        self._interval, self._given_early = 0.0, -1
 
     @property
     def reached(self) -> float:
@@ -132,6 +135,7 @@ class Timeline:
             self.late_seconds += min(duration, self._next - time)
         self._show_until(time if time - self._shown_from <= LONGEST_HOLD else self._shown_until)
         self._shown, self._shown_grey = picture, grey
+        self._interval = min(time - self._shown_from, LONGEST_INTERVAL)
         self._shown_from, self._shown_until = time, time + min(duration, LONGEST_HOLD)
         if miniature is not None:
             self._drafts[max(math.floor(time), self._next)].miniatures.append(Miniature(time, duration, miniature))
@@ -175,6 +179,28 @@ class Timeline:
                 if index not in self._drafts:  # a Gap may have to come first
                     break
                 yield from self._take_timed(index)
+
+    def early(self) -> Second | None:
+        """The next second's picture and frames, once, as soon as the frame on show at its last instant has come.
+
+        That is judged by the time between the last two frames, since a stream's stated durations are guesses.
+        """
+        index = self._next
+        last = index + max(self._instants, default=0)
+        if index == self._given_early or index not in self._drafts or not self._shown:
+            return None
+        if self._shown_from + max(self._interval - FRAME_JITTER, TOLERANCE) < last:
+            return None
+        self._given_early, draft = index, self._drafts[index]
+        greys = draft.greys | {one: self._grey() for one in self._instants if self._is_on_show(index + one)}
+        picture = self._shown if self._is_on_show(index + 0.5) else draft.picture
+        return Second(float(index), index + 1.0, picture=picture, frames=self._frames(greys))
+
+    def _is_on_show(self, time: float) -> bool:
+        return self._shown_from <= time + TOLERANCE
+
+    def _frames(self, greys: dict[float, Array]) -> dict[int, Array]:
+        return {rate: _stack(greys, rate) for rate in self._needs.frame_rates if len(greys) > 1}
 
     def finish(self) -> Iterator[Timed]:
         """Give all that is left."""
@@ -252,7 +278,7 @@ class Timeline:
             picture=draft.picture,
             skipped=draft.skipped,
             opening=draft.opening,
-            frames={rate: _stack(draft.greys, rate) for rate in self._needs.frame_rates if len(draft.greys) > 1},
+            frames=self._frames(draft.greys),
             phrases=tuple(phrase for phrase in self._phrases if phrase.start < end),
             miniatures=tuple(draft.miniatures),
         )

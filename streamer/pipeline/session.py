@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from streamer.analyzers.base import Analyzer
 from streamer.blas import one_blas_thread
 from streamer.events.records import GapRecord, Header, Kinds, ObjectEvent, Progress, Record, Status, Summary, rounded
-from streamer.media.second import DecodeRequirements, Gap, Outage, Second, TimedPicture, decibels
+from streamer.media.second import DecodeRequirements, EarlySecond, Gap, Outage, Second, TimedPicture, decibels
 from streamer.sources.base import Item, SourceInfo
 
 
@@ -62,6 +62,9 @@ class Session:
         match item:
             case Second():
                 yield from self._analyse(item)
+            case EarlySecond(second):
+                for analysis in self._analyses if second.start == self.reached else ():  # speech holds seconds back
+                    analysis.prepare(second)
             case TimedPicture():
                 for analysis in self._analyses:
                     yield from analysis.push_picture(item) if analysis.needs.picture_rate else ()

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Protocol
 
 from streamer.events.records import Record, Timebase
-from streamer.media.second import SAMPLE_RATE, DecodeRequirements, Gap, Outage, Second, TimedPicture
+from streamer.media.second import SAMPLE_RATE, DecodeRequirements, EarlySecond, Gap, Outage, Second, TimedPicture
 
-Item = Second | TimedPicture | Gap | Outage | Record
+Item = Second | EarlySecond | TimedPicture | Gap | Outage | Record
 """What flows from a source to its analyzers. A record is passed on to the sinks."""
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.errors import SourceError, UsageError
 from streamer.events.records import Record, Utterance, Word
-from streamer.media.second import SAMPLE_RATE, Phrase, Second, TimedPicture
+from streamer.media.second import SAMPLE_RATE, EarlySecond, Phrase, Second, TimedPicture
 from streamer.media.threads import prefetch
 from streamer.sources.base import Item
 from streamer.speech.models import open_model
@@ -128,7 +128,7 @@ class _Transcriber:
                 if isinstance(item, Second):
                     yield from self._take(item)
                     continue
-                if not isinstance(item, Record | TimedPicture):
+                if not isinstance(item, Record | TimedPicture | EarlySecond):
                     yield from self._release()
                 yield item
         except SourceError:

@@ -83,3 +83,15 @@ def test_ignored_regions_are_painted_over_in_crops_too():
     picture = Picture(numbered(255).frame, ignored=(Polygon.parse("0.5,0 1,0 1,0.5 0.5,0.5"),))
     assert picture.grey(2, 2).tolist() == [[255, 128], [255, 255]]
     assert picture.crop(Region(0.25, 0, 0.75, 0.5)).grey(2, 1).tolist() == [[255, 128]]
+
+
+@pytest.mark.parametrize("rate", [5, 10, 12.5, 15, 25, 30, 60])
+def test_a_second_that_is_given_early_has_the_picture_and_frames_that_it_will_close_with(rate):
+    timeline, early, closed = Timeline(DecodeRequirements(picture=True, frame_rates=frozenset({10}))), [], []
+    for number in range(round(4 * rate) + 1):
+        timeline.add_picture(Picture.from_array(np.full((2, 2), number, np.uint8)), number / rate, 0.04)
+        closed += timeline.closed()
+        early += filter(None, [timeline.early()])
+    assert len(closed) == 4
+    for one, other in zip(early, closed, strict=True):
+        assert one.picture is other.picture and np.array_equal(one.frames[10], other.frames[10])

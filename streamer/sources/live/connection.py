@@ -9,7 +9,7 @@ import numpy as np
 
 from streamer.media.clock import LARGEST_STEP_AHEAD, Clock, decoded_at
 from streamer.media.decoder import Decoder
-from streamer.media.second import DecodeRequirements, Gap, TimedPicture
+from streamer.media.second import DecodeRequirements, EarlySecond, Gap, TimedPicture
 from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.live.feed import PROBE_SECONDS, TIMEOUT, Feed
 from streamer.sources.live.health import Health
@@ -69,6 +69,8 @@ class Connection:
         self._schedule = Schedule(start, grace=0.0 if feeds[0].in_bursts else PROBE_SECONDS + 1.0)
         self._awaited: dict[str, float | None] = {stream.type: None for stream in decoded}
         self._arrived = self._due = origin
+        self._head_start = 0.0
+        """How long the next second was analysed before it closed. That time was no wait."""
         self._last_frame: float | None = None
         self._frozen: set[int] = set()
         self._frames: Counter[str] = Counter()
@@ -126,6 +128,14 @@ class Connection:
             self._timeline.add_sound(NO_SAMPLES, self.position)  # time passes, though nothing is decoded
         return self._give(self._timeline.closed())
 
+    def early(self) -> Iterator[EarlySecond]:
+        """Lets the picture be analysed while its sound is awaited. A late source may have to shed that work."""
+        second = self._timeline.early()
+        if second and not (self._skipping or self._frozen) and self._shedder.sheds_nothing(self._lateness()):
+            given = time.monotonic()
+            yield EarlySecond(second)
+            self._head_start = time.monotonic() - given
+
     def finish(self) -> Iterator[Timed]:
         for decoder in self._decoders:
             decoder.finish()
@@ -152,8 +162,8 @@ class Connection:
         count, since = self._fruitless[kind]
         return count >= FAILED_PACKETS and self.position - since > seconds
 
-    def _lateness(self) -> float:
-        return self._bursts.discounted(time.monotonic() - self._due) if self.sheds else 0.0
+    def _lateness(self, excused: float = 0.0) -> float:
+        return self._bursts.discounted(time.monotonic() - excused - self._due) if self.sheds else 0.0
 
     def _decode_video(self, packet: av.Packet, decoder: Decoder, *, abandoned: bool) -> None:
         assert self._gate is not None
@@ -196,10 +206,11 @@ class Connection:
                 yield item
                 continue
             self._health.note_sound(item)
-            self._bursts.note_second(time.monotonic() - self._due)
+            spent, self._head_start = self._head_start, 0.0
+            self._bursts.note_second(time.monotonic() - spent - self._due)
             frozen, self._frozen = int(item.start) in self._frozen, {s for s in self._frozen if s > item.start}
-            for kept in self._shedder.take(item, self._lateness(), frozen=frozen):
-                self._health.note_delay(time.monotonic() - self._arrived if self.sheds else 0.0)
+            for kept in self._shedder.take(item, self._lateness(spent), frozen=frozen, spent=spent):
+                self._health.note_delay(max(time.monotonic() - spent - self._arrived, 0.0) if self.sheds else 0.0)
                 yield kept
 
 

@@ -69,8 +69,11 @@ class Shedder:
             self._missed = 0
         return True
 
-    def take(self, second: Second, late: float, *, frozen: bool) -> Iterator[Second | Gap]:
-        """`frozen` says that some of its frames were not decoded."""
+    def sheds_nothing(self, late: float) -> bool:
+        return late <= HURRY and late + self._cost_with_picture <= LONGEST_DELAY and not self._gap
+
+    def take(self, second: Second, late: float, *, frozen: bool, spent: float = 0.0) -> Iterator[Second | Gap]:
+        """`frozen` says that some of its frames were not decoded, and `spent` how long it has been analysed so far."""
         if late > NOTHING or second.start < self._lost_until:
             self._missed += late > NOTHING
             self._dropped["seconds"] += 1
@@ -90,7 +93,7 @@ class Shedder:
             second = dataclasses.replace(second, picture=None)
         elif second.picture and late > HURRY:
             self._dropped["hurried"] += 1
-        given = time.monotonic()
+        given = time.monotonic() - spent
         yield dataclasses.replace(second, hurried=True) if late > HURRY else second
         if second.picture:
             self._cost_with_picture = min(time.monotonic() - given, LONGEST_DELAY)

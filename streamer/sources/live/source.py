@@ -214,6 +214,7 @@ class LiveSource:
                     self._reached = item.end
                 yield from self._batcher.take()  # ahead of the events that they may hold
                 yield item
+            yield from connection.early()
 
     def _finish(self, connection: Connection) -> Iterator[Item]:
         yield from self._batcher.take(last=True)
