@@ -1,6 +1,7 @@
 """Decodes a file's GOPs in parallel, each on a decoder of its own, to the very frames that one decoder would give.
 
-FFmpeg's frame threads wait for each other and cost a fifth more work; whole GOPs do neither.
+FFmpeg's frame threads wait for each other and cost a fifth more work; whole GOPs do neither. In a busy scene, a
+GOP's last second is skipped.
 """
 
 import math

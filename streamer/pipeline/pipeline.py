@@ -33,6 +33,7 @@ from streamer.pipeline.alerts import AlertPictures
 from streamer.pipeline.session import Session
 from streamer.sources.base import Item, Source, SourceInfo, within
 from streamer.speech.words import WordSources
+from streamer.views.busyness import skipping_when_busy
 from streamer.views.extraction import with_features
 
 if TYPE_CHECKING:
@@ -119,9 +120,9 @@ class Pipeline:
         settings, info = self.settings, source.info
         needs = session.needs | DecodeRequirements(sound=bool(settings.speech), packets=Packets in wanted)
         needs |= DecodeRequirements(picture=AlertPicture in wanted, ignored=self.ignored)
-        items = self._words.add(
-            within(source.read(needs), settings.duration), info, needs_text=needs.text, must_have=self.needs_text
-        )
+        skips = not (info.live or settings.fast or settings.every_frame)
+        read = skipping_when_busy(source, needs, session.views) if skips else source.read(needs)
+        items = self._words.add(within(read, settings.duration), info, needs_text=needs.text, must_have=self.needs_text)
         if info.live:  # it has its own thread, and a queue that sheds work where these would wait
             return items
 

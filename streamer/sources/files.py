@@ -29,7 +29,8 @@ SOUND_AHEAD = 240.0
 class FileSource:
     """A file on disk. With `fast`, only key frames are decoded, unless they are far apart.
 
-    With `skim`, frames that no view looks at may be left out, and GOPs are decoded in parallel. No result changes.
+    With `skim`, frames that no view looks at may be left out, and GOPs are decoded in parallel. No result changes,
+    unless the reader tells of its scene's `busyness`.
     """
 
     def __init__(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from streamer.media.second import DecodeRequirements
+from streamer.media.timeline import Timeline
 from streamer.model.motion import motion_model
 from streamer.sources.files import FileSource
 from streamer.views.activity import Activity
@@ -56,3 +57,10 @@ def test_motion_keeps_its_edges(tmp_path):
 def test_nothing_is_skipped_for_one_subject_or_for_a_view_that_needs_every_second(rows, views, tmp_path):
     path = crossing(tmp_path / "x.mp4", "-g 50", rows)
     assert not any(one.skipped for one in skipping_when_busy(FileSource(path), NEEDS, views))
+
+
+def test_annotate_skips_unless_every_frame_is_asked_for(tmp_path, monkeypatch):
+    path, skipped = crossing(tmp_path / "x.mp4", "-g 50"), []
+    monkeypatch.setattr(Timeline, "skip", lambda _, index: skipped.append(index))
+    assert events(path, model=motion_model(), every_frame=True) and not skipped
+    assert events(path, model=motion_model(), duration=12) and skipped
