@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from streamer.config.training import TrainingConfig
 from streamer.model.model import Model
+from streamer.model.terms import terms_of_views
 from streamer.training import negatives
 from streamer.training.cross_validation import Candidate, cross_validate
 from streamer.training.examples import Examples, bags_of, encode, fit_views, windows_per_row
@@ -78,7 +79,7 @@ def fit_concepts(
         notes[name] = summarise(name, learnt[name], validation, scores, rows)
     if no_negatives:
         log.info("no example is labelled 'none'; a few from your own video are the best guard against false events")
-    return Model("", views, learnt, about={"concepts": notes})
+    return Model("", views, learnt, about={"concepts": notes}, terms=terms_of_views(views.values()))
 
 
 def _usable(

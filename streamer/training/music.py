@@ -1,14 +1,21 @@
 """Lowering sound's weight while music plays, for the concepts where that measures better."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
 
 from streamer.arrays import Array
-from streamer.model.concept import Concept
+from streamer.model.concept import CalibratedClassifier, Concept
 from streamer.model.model import Model
+from streamer.training.calibration import calibrate
+from streamer.training.classifiers import Ridge
 from streamer.training.examples import Examples
+from streamer.training.folds import FOLDS, out_of_fold_margins
 from streamer.training.fusion import OutOfFoldScores, fused
+from streamer.training.negatives import background_labels, background_of
+from streamer.views.catalog import VIEWS
+from streamer.views.text import terms_of
 
 DISCOUNTS = (0.5, 0.9)
 MIN_AP_GAIN = 0.005
@@ -21,7 +28,20 @@ def detector_of(model: Model) -> Model | None:
     if model.music is None:
         return None
     views = {view: model.views[view] for voter in model.music.voters.values() for view in voter.views}
-    return Model("", views, {}, music=model.music)
+    return Model("", views, {}, music=model.music, terms=model.terms)
+
+
+@functools.cache
+def shipped_detector() -> Model:
+    """A music detector learnt from the background. That of `general` is for research only."""
+    features = background_of(VIEWS["spectrogram"])
+    assert features is not None
+    truth = np.array([[not shown.isdisjoint(terms_of("music"))] for shown in background_labels()], float)
+    margins = out_of_fold_margins(Ridge(), features, truth, np.arange(len(truth)) % FOLDS)
+    [scorer] = Ridge().fit(features, truth)
+    assert scorer is not None
+    voter = CalibratedClassifier(("spectrogram",), "sound", scorer, *calibrate(margins[:, 0], truth[:, 0]))
+    return Model("", {"spectrogram": VIEWS["spectrogram"]}, {}, music=Concept({"spectrogram": voter}))
 
 
 def music_in(examples: Examples, detector: Model, prefix: str) -> Array | None:

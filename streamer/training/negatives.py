@@ -1,4 +1,4 @@
-"""Presumed negatives: a background set of ordinary video and sound, and the time around the labelled spans."""
+"""Presumed negatives: a background of photos and sounds that anyone may use, and the time around the labelled spans."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +9,6 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.model.concept import Concept
 from streamer.model.file import SHIPPED
-from streamer.model.model import Model
-from streamer.model.terms import Terms, terms_of_views
 from streamer.training.examples import Bag, Examples
 from streamer.training.fusion import OutOfFoldScores
 from streamer.training.labels import Row
@@ -37,9 +35,10 @@ def background_of(view: View) -> Array | None:
         return arrays[f"levels{number}"] * arrays[f"steps{number}"] + arrays[f"floors{number}"]
 
 
-def terms_of_fit(model: Model) -> Terms:
-    views = model.views.values()
-    return "research" if any(background_of(view) is not None for view in views) else terms_of_views(views)
+def background_labels() -> list[set[str]]:
+    """The terms for what each window of the background is known to show."""
+    with np.load(BACKGROUND) as arrays:
+        return [set(terms_of(labels)) for labels in arrays["labels"].tolist()]
 
 
 def with_background(examples: Examples, views: Mapping[str, View], concepts: Sequence[str]) -> Examples:
@@ -47,8 +46,7 @@ def with_background(examples: Examples, views: Mapping[str, View], concepts: Seq
     found = {name: features for name, view in views.items() if (features := background_of(view)) is not None}
     if not found:
         return examples
-    with np.load(BACKGROUND) as arrays:
-        shown = [set(terms_of(labels)) for labels in arrays["labels"].tolist()]
+    shown = background_labels()
     words = {concept: terms_of(concept) for concept in concepts}
     bags = []
     for number, labels in enumerate(shown):

@@ -25,8 +25,7 @@ from streamer.training.correcting import correct
 from streamer.training.fitting import fit_concepts
 from streamer.training.labels import Labels, Row, concepts_of, rows_of
 from streamer.training.model_selection import choose_views
-from streamer.training.music import detector_of
-from streamer.training.negatives import terms_of_fit
+from streamer.training.music import detector_of, shipped_detector
 from streamer.training.reading import open_reader
 from streamer.training.table import LabelsError
 from streamer.views.base import View
@@ -80,9 +79,8 @@ def train(
         if corrected := sorted(named & model.concepts.keys()):
             model, notes = correct(model, training_rows, corrected, reader)
         if new:
-            detector = detector_of(model) or detector_of(load_model("general"))
+            detector = detector_of(model) or shipped_detector()
             fitted = fit_concepts(rows, new, config, reader, detector)
-            fitted = replace(fitted, terms=terms_of_fit(fitted))
             if detector and model.music is None and any(c.music_discount for c in fitted.concepts.values()):
                 model = _joined(model, detector)
             model, notes = _joined(model, fitted), notes | fitted.about["concepts"]

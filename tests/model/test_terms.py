@@ -8,10 +8,11 @@ import streamer
 from streamer.model.file import save_model
 from streamer.model.motion import motion_model
 from streamer.model.selection import select
+from streamer.views.catalog import VIEWS
 from tests.model.test_saved import SAVED
-from tests.support import cli
+from tests.support import cli, ffmpeg, photo, require_networks
 from tests.training.conftest import feature_cache as feature_cache
-from tests.training.made import BANDS, folders
+from tests.training.made import BANDS, folders, sound
 
 
 def saved_without_terms(model, path):
@@ -46,6 +47,19 @@ def test_a_base_passes_its_terms_on(terms, tmp_path):
     streamer.train(clips, tmp_path / "m.model", base=replace(motion_model(), terms=terms), views=BANDS)
     assert streamer.load_model(tmp_path / "m.model").terms == terms
     assert streamer.train(clips, base=tmp_path / "m.model").terms == terms  # a correction alone
+
+
+def test_default_training_gives_a_permissive_model_even_with_a_music_detector(tmp_path, monkeypatch):
+    require_networks(VIEWS["picture_strong"], VIEWS["spectrogram"])
+    monkeypatch.setattr("streamer.training.music.MIN_AP_GAIN", -1)
+    for concept, name, tone in (("bloom", "flower", "low"), ("none", "china", "")):
+        for number in range(3):
+            track = sound(tmp_path / concept / f".{number}.wav", [tone] * 2, number)
+            options = f"-loop 1 -r 1 -i {photo(name)} -i {track} -t 2 -vf scale=160:120,hue={10 * number} -c:v ffv1"
+            ffmpeg(options, tmp_path / concept / f"{number}.mkv")
+    model = streamer.train(tmp_path)
+    assert model.music is not None
+    assert (model.terms, set(model.views)) == ("permissive", {"picture_strong", "spectrogram"})
 
 
 def test_a_borrowed_research_network_brings_its_terms(tmp_path):

@@ -227,7 +227,8 @@ def test_three_sounds_of_two_concepts_do_not_fire_on_ordinary_video():
 
 def test_the_background_is_no_negative_for_what_it_is_known_to_show():
     nothing = Examples([], np.empty(0, int), {"picture": np.empty((0, 1280))})
-    truth = with_background(nothing, {"picture": VIEWS["picture"]}, ["my_dogs", "kettle"]).truth(["my_dogs", "kettle"])
+    concepts = ["my_flowers", "kettle"]
+    truth = with_background(nothing, {"picture": VIEWS["picture"]}, concepts).truth(concepts)
     assert 0.02 < np.isnan(truth[:, 0]).mean() < 0.2
     assert (truth[:, 1] == 0).all()
 

@@ -4,15 +4,13 @@ The labelled sets hold some sixty kinds of sound. A network that has heard no ot
 """
 
 import re
-import subprocess
-import tempfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from streamer.files import cache_folder
+from tools.debian import unpacked
 
 PACKAGES = (
     "asterisk-moh-opsound-wav",
@@ -44,7 +42,7 @@ class Stock:
 
 def stock() -> Iterator[Stock]:
     for package in PACKAGES:
-        folder = _unpacked(package)
+        folder = unpacked(package)
         paths = [path for path in folder.rglob("*") if path.suffix in SUFFIXES and not path.is_symlink()]
         paths.sort(key=lambda path: (_is_spoken(path), zlib.crc32(bytes(path.relative_to(folder)))))
         for spoken, some in groupby(paths, _is_spoken):
@@ -56,16 +54,3 @@ def stock() -> Iterator[Stock]:
 def _is_spoken(path: Path) -> bool:
     """Tux Paint says the name of each of its stamps in many languages."""
     return "_desc" in path.stem
-
-
-def _unpacked(package: str) -> Path:
-    """The package's files. It is downloaded and never installed, so this needs `apt-get` but not root."""
-    folder = cache_folder("stock") / package
-    if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            subprocess.run(["apt-get", "download", package], cwd=scratch, check=True)
-            (archive,) = Path(scratch).iterdir()
-            subprocess.run(["dpkg-deb", "--extract", archive, Path(scratch, "files")], check=True)
-            Path(scratch, "files").rename(folder)
-    return folder

@@ -1,0 +1,1 @@
+"""Rebuilds models/background.npz, the presumed negatives of `train`, from media that anyone may use."""
