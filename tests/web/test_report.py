@@ -61,7 +61,7 @@ def test_a_video_gives_one_page_that_plays_and_seeks_without_it(general, base_cl
     row(page, "flower").locator(".open").click()
     assert page.locator("video").evaluate("video => video.currentTime") >= 6
     assert float(page.locator(".lane-names > div", has_text="flower").locator(".score").inner_text()) > 0.5
-    assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [page.url]
+    assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [page.url.partition("#")[0]]
 
 
 def test_lanes_show_curves_thresholds_and_events_and_seek(report, open_page):
