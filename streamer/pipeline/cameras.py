@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 RECORDS_AHEAD = 1000
 # How long sources get to close their events once they are told to stop.
 WINDING_UP = 1.5
+# Seconds from one camera's start to the next. A first picture takes about this much of two cores.
+STAGGER = 0.05
 
 
 class CameraManager:
@@ -40,13 +42,16 @@ class CameraManager:
     ) -> Generator[Record, None, None]:
         """Give all sources' records and those of `besides` as they arise, until they end or `stop` is set."""
         halt = threading.Event()
-        sources = [self._records(camera, wanted, halt) for camera in self._cameras]
+        sources = [self._records(camera, wanted, halt, n * STAGGER) for n, camera in enumerate(self._cameras)]
         return _merge([*sources, besides] if besides else sources, stop, halt)
 
-    def _records(self, camera: Camera, wanted: Kinds, halt: threading.Event) -> Generator[Record, None, None]:
+    def _records(
+        self, camera: Camera, wanted: Kinds, halt: threading.Event, delay: float
+    ) -> Generator[Record, None, None]:
         pipeline = self.pipelines[camera.name]
         try:
             pipeline.warm_up()  # a camera's first seconds would not wait for it
+            halt.wait(delay)
             yield from pipeline.records(open_source(camera, halt), wanted, halt)
         except SourceError as error:
             yield Error(source=camera.name, message=str(error))

@@ -90,25 +90,35 @@ def latency(folder: Path, seconds: int = 105) -> None:
 
 
 def capacity(folder: Path) -> None:
-    """640x360 cameras with sound from MediaMTX: twelve, the most that hold, and twice that."""
+    """640x360 cameras with sound from MediaMTX, which all need the detector at the same moments."""
     with MediaMtx(folder) as server:
         server.publish(montage(folder / "360p.mp4", "640x360", sound=AAC), "cam")
-        holds, cores = trial(server.url("rtsp", "cam"), 12, folder)
-        most, fails = 12 * holds, None
-        count = int(0.8 * 12 * psutil.cpu_count() / cores)
-        for _ in range(3):
-            if trial(server.url("rtsp", "cam"), count, folder)[0]:
-                most = count
-            else:
-                fails = count
-            count = (most + fails) // 2 if fails else int(1.2 * most)
-        print(f"  the most that held: {most}")
-        trial(server.url("rtsp", "cam"), 2 * most, folder)
+        for count in (20, 30, 36, 60):
+            trial([server.url("rtsp", "cam")] * count, folder)
 
 
-def trial(url: str, count: int, folder: Path, seconds: int = 24, options: Sequence[str] = ()) -> tuple[bool, float]:
-    """Whether `count` cameras ran with nothing dropped, and how many cores streamer used."""
-    (folder / "cameras.toml").write_text("".join(f'[camera.c{index}]\nurl = "{url}"\n' for index in range(count)))
+def mostly_calm(folder: Path) -> None:
+    """The same with 5 such cameras, and 45 that show an empty gate at night and hear a faint hiss."""
+    inputs = [
+        "-i",
+        DATA / "cameras/empty_ir_gate_hikvision.mp4",
+        "-f",
+        "lavfi",
+        "-i",
+        "anoisesrc=a=0.003:c=pink:seed=1",
+    ]
+    options = f"-map 0:v -map 1:a -vf scale=640:360,fps={FPS} -t 48 -g {FPS} {CAMERA_CODECS} {AAC}".split()
+    subprocess.run(["ffmpeg", "-v", "error", *inputs, *options, folder / "calm.mp4"], check=True)
+    with MediaMtx(folder) as server:
+        server.publish(montage(folder / "360p.mp4", "640x360", sound=AAC), "cam")
+        server.publish(folder / "calm.mp4", "calm")
+        trial([server.url("rtsp", "cam")] * 5 + [server.url("rtsp", "calm")] * 45, folder)
+
+
+def trial(urls: Sequence[str], folder: Path, seconds: int = 24, options: Sequence[str] = ()) -> tuple[bool, float]:
+    """Whether these cameras ran with nothing dropped, and how many cores streamer used."""
+    (folder / "cameras.toml").write_text("".join(f'[camera.c{n}]\nurl = "{url}"\n' for n, url in enumerate(urls)))
+    count = len(urls)
     delay, usage, summaries = 0.0, [], []
     with annotating(folder / "cameras.toml", "--duration", seconds, *options) as (process, records):
         for record in records:
@@ -188,7 +198,7 @@ def footprint(process: psutil.Process) -> str:
     return f"{process.memory_info().rss / 1e6:.1f} MB, {process.num_threads()} threads, {process.num_fds()} descriptors"
 
 
-SECTIONS = {section.__name__: section for section in (same, latency, capacity, slowed, stopping, reconnects, soak)}
+SECTIONS = {one.__name__: one for one in (same, latency, capacity, mostly_calm, slowed, stopping, reconnects, soak)}
 
 
 def main() -> None:

@@ -139,7 +139,7 @@ def cameras(folder: Path) -> None:
     with MediaMtx(folder) as server:
         server.publish(busy(folder / "busy.mp4", "640x360"), "cam")
         for more in [], ["--concepts", "none"]:
-            trial(server.url("rtsp", "cam"), 6, folder, 45, ["--objects", "person", *more])
+            trial([server.url("rtsp", "cam")] * 6, folder, 45, ["--objects", "person", *more])
 
 
 def soak(folder: Path) -> None:

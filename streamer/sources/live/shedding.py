@@ -16,7 +16,7 @@ from streamer.sources.live.health import STATUS_SECONDS, Health
 # Seconds of lateness past which each kind of work goes.
 HURRY, NO_PICTURE, NO_TRACKING, NO_MOTION, NOTHING = 0.3, 0.6, 0.75, 0.9, 1.6
 # In a burst, work is queued instead: HURRY and NOTHING are put off to these, and the rest in proportion.
-HURRY_IN_A_BURST, NOTHING_IN_A_BURST = 1.3, 1.95
+HURRY_IN_A_BURST, NOTHING_IN_A_BURST = 1.5, 1.95
 # Lateness is a burst until more than so many of the recent seconds were late.
 LONGEST_BURST, RECENT_SECONDS = 10, 30
 # A picture also goes if, at what the last one cost, its second would be done later than this. Each that goes so lowers
