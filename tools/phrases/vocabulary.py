@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -34,14 +33,15 @@ def bank() -> Bank:
     named = {name: phrase for _, group in groups for name, phrase in group.items()}
     general = {tuple(forms.split(", ")): entries for forms, entries in lists("general_words.toml").items()}
 
-    def expanded(entries: list[str]) -> Iterator[str]:
-        for entry in entries:
-            if not entry.startswith("@"):
-                yield entry
-            elif members := [name for title, group in groups if title == entry[1:] for name in group]:
-                yield from members
+    def expanded(entries: list[str]) -> set[str]:
+        names: set[str] = set()
+        for mark, name in (re.match("([@-]?)(.*)", entry).groups() for entry in entries):
+            if mark == "@":
+                members = {member for title, group in groups if title == name for member in group}
+                names |= members or expanded(next(some for forms, some in general.items() if name in forms))
             else:
-                yield from expanded(next(listed for forms, listed in general.items() if entry[1:] in forms))
+                (names.remove if mark else names.add)(name)
+        return names
 
     rows = {forms: np.unique([list(named).index(name) for name in expanded(some)]) for forms, some in general.items()}
     embeddings = embed_texts(list(named.values()), Runtime()).astype(np.float16)
