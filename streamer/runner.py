@@ -13,6 +13,7 @@ from streamer.events.records import LOGGED, Kinds, Record, Summary, is_failure
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.dispatcher import Dispatcher
 from streamer.outputs.sink import Sink
+from streamer.outputs.watchdog import watchdogs
 from streamer.pipeline.job import Job
 
 
@@ -29,7 +30,7 @@ class Runner:
 
     def run(self, stop: threading.Event, sinks: Sequence[Sink] = ()) -> bool:
         """Annotate to the end. Returns whether all was read, and all was written."""
-        deque(self.records(stop, sinks), maxlen=0)
+        deque(self.records(stop, [*sinks, *watchdogs(self.destinations.streams)]), maxlen=0)
         return self.all_read and self.all_written
 
     def records(

@@ -68,4 +68,4 @@ def _from_environment(match: re.Match[str]) -> str:
         raise UsageError(f"the environment variable {match[1]} is not set")
     before, after = match.string[: match.start()], match.string[match.end() :]
     is_one_value = "://" in before and ("@" in after or before.endswith("="))
-    return quote(os.environ[match[1]], safe="") if is_one_value else os.environ[match[1]]
+    return quote(os.fsencode(os.environ[match[1]]), safe="") if is_one_value else os.environ[match[1]]

@@ -11,14 +11,20 @@ from msgspec import Meta
 from streamer.config.schema import Flag, Form, Schema, Text, choice, number, setting
 from streamer.errors import UsageError
 
-FORMAT_NAMES = ("jsonl", "json", "text", "csv", "vtt", "frames", "label-studio", "mot")
+FORMAT_NAMES = ("jsonl", "json", "text", "csv", "vtt", "frames", "label-studio", "mot", "srt", "otio", "edl")
 
 LIBRARY_SETTINGS = ("library", "library_days", "library_cap", "no_embeddings")
 """These can also stand at the top of a cameras file."""
 
 
+class _Bytes(int):
+    """A size that was given with its unit. It passes the check again, as when settings are copied."""
+
+
 def _size(given: Any) -> int:
     """The bytes in a size such as 100MB or 1.5 GiB. A bare number could mean anything."""
+    if isinstance(given, _Bytes):
+        return int(given)
     if not (match := re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([KMGT])(I?)B?", str(given).strip().upper())):
         raise ValueError
     return int(float(match[1]) * (1024 if match[3] else 1000) ** ("KMGT".index(match[2]) + 1))
@@ -56,6 +62,11 @@ class OutputSettings(Schema):
     mqtt_snapshots: Flag = setting(False, "Also publish each alert's picture to the broker.")
     webhook_snapshots: Flag = setting(False, "Also post each alert's picture to the webhook.")
     force: Flag = setting(False, "Replace a file that streamer did not write as this output.")
+
+    @classmethod
+    def convert(cls, name: str, value: Any) -> Any:
+        converted = super().convert(name, value)
+        return _Bytes(converted) if type(converted) is int else converted
 
     def __post_init__(self) -> None:
         super().__post_init__()

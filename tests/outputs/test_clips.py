@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import shutil
 import threading
@@ -242,6 +243,11 @@ def test_a_file_s_clip_replaces_only_a_clip_of_the_same_recording(video, tmp_pat
 def test_a_cap_needs_a_plain_size(cap, tmp_path):
     with pytest.raises(UsageError, match="such as 500MB"):
         OutputSettings(clips=tmp_path, clips_cap=cap)
+
+
+def test_sizes_outlast_a_copy_of_the_settings(tmp_path):
+    copied = dataclasses.replace(OutputSettings(clips=tmp_path, clips_cap="2GB", rotate="1MB"), force=True)
+    assert (copied.clips_cap, copied.rotate) == (2e9, 1e6)
 
 
 def test_an_excerpt_outlives_its_camera_and_memory_stays_short(video, tmp_path):
