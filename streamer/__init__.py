@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from streamer.annotator import Annotator, Update
     from streamer.api import annotate
     from streamer.config.settings import Settings
+    from streamer.conversion import convert
     from streamer.dataframes import events_dataframe, objects_dataframe, scores_dataframe
     from streamer.library import Library
     from streamer.media.second import Second
@@ -33,6 +34,7 @@ __all__ = [
     "UsageError",
     "View",
     "annotate",
+    "convert",
     "evaluate",
     "events_dataframe",
     "load_model",
@@ -51,6 +53,7 @@ _HOMES = {
     "Update": "annotator",
     "View": "views.base",
     "annotate": "api",
+    "convert": "conversion",
     "evaluate": "training.evaluation",
     "events_dataframe": "dataframes",
     "load_model": "model.file",

@@ -21,7 +21,7 @@ LAYERS = [
     {"outputs"},
     {"runner"},
     {"web", "indexing"},
-    {"api", "annotator", "dataframes", "library"},
+    {"api", "annotator", "conversion", "dataframes", "library"},
     {"cli", "__init__", "__main__"},
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}

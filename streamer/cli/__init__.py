@@ -9,10 +9,24 @@ from typing import Any
 
 import click
 
+from streamer.config.credentials import load_credentials
 from streamer.config.stream_keys import redact_given
 from streamer.errors import StreamerError, UsageError, unknown
 
-COMMANDS = ("demo", "annotate", "report", "serve", "index", "search", "star", "train", "evaluate", "models", "devices")
+COMMANDS = (
+    "demo",
+    "annotate",
+    "convert",
+    "report",
+    "serve",
+    "index",
+    "search",
+    "star",
+    "train",
+    "evaluate",
+    "models",
+    "devices",
+)
 EXIT_TIMEOUT = 0.25
 
 
@@ -98,3 +112,4 @@ def main() -> None:
     logger.handlers = [_AboveProgress()]
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    load_credentials()

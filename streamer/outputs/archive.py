@@ -51,7 +51,7 @@ class Archive:
 
     def __init__(self, folder: Path, form: str, job: Job, settings: OutputSettings) -> None:
         self._folder, self._format, self._job, self._settings = folder, FORMATS[form], job, settings
-        self._writer = self._format.writer(job)
+        self._writer = self._format.writer(job.recordings, objects=job.tracks_objects)
         self._kinds = {self._format.suffix: self._format.kind} | ({SCORES_SUFFIX: SCORES} if settings.scores else {})
         self._config = _config(to_dict(job.pipeline.header), bool(settings.scores), version("streamer-annotator"))
         self._fingerprints: dict[FileInput, str] = {}

@@ -11,18 +11,17 @@ from pathlib import Path
 from streamer.config.outputs import OutputSettings
 from streamer.errors import UsageError
 from streamer.events.records import Kinds, Record
-from streamer.files import OutputKind, check_output, is_device
+from streamer.files import OutputKind, is_device
 from streamer.media.ring_buffer import PacketRingBuffer
 from streamer.model.file import find_model
 from streamer.outputs.clip_folder import ClipFolder, SavedClip
 from streamer.outputs.dispatcher import Dispatcher
-from streamer.outputs.documents import LiveTextFile, TextFile, TextPipe, Writer
+from streamer.outputs.documents import LiveTextFile, TextFile, TextPipe, Writer, check_text_output
 from streamer.outputs.formats import FORMATS, OTHER_SUFFIXES, format_of
 from streamer.outputs.log import ANY_LOG, records_in
 from streamer.outputs.rotation import LiveLog
 from streamer.outputs.sink import Sink
 from streamer.outputs.tables import SCORES, ScoresCsv
-from streamer.paths import MEDIA_SUFFIXES
 from streamer.pipeline.job import Job
 
 # Where one of these settings is given, `open_sinks(destinations, stop)` of the module of that name gives its sinks.
@@ -75,9 +74,7 @@ class Destinations:
         if os.path.realpath(path) in self._claimed:
             raise UsageError(f"{path} is named for two outputs")
         self._claimed.add(os.path.realpath(path))
-        check_output(path, kind, force=self.settings.force, inputs=self._inputs())
-        if path.suffix.lower() in MEDIA_SUFFIXES:
-            raise UsageError(f"{path} is the name of a media file; this output is text")
+        check_text_output(path, kind, force=self.settings.force, inputs=self._inputs())
 
     def open(self, stop: threading.Event) -> Iterator[Sink]:
         """Setting `stop` shortens the sinks' wait for their receivers."""
@@ -91,7 +88,8 @@ class Destinations:
         if self._path and self._appends:
             yield LiveLog(self._path, self.settings.rotate, force=self.settings.force)
         elif self.settings.output:
-            yield self._open(self._path, FORMATS[self._form].writer(self.job), FORMATS[self._form].kind)
+            form, job = FORMATS[self._form], self.job
+            yield self._open(self._path, form.writer(job.recordings, objects=job.tracks_objects), form.kind)
         if self._scores:
             path = None if str(self._scores) == "-" else self._scores
             yield self._open(path, lambda stream: ScoresCsv(stream, self.job.concepts), SCORES)
@@ -113,14 +111,15 @@ class Destinations:
         if form.one_source and not self._folder and len(job.files) + len(job.cameras) > 1:
             raise UsageError(f"a {self._form} file describes one source; for several files, give a folder as -o")
         if form.files_only and self.streams:
-            raise UsageError(f"--format {self._form} needs files, not streams or devices")
+            advice = "; give --clips, and convert the log afterwards" * form.timeline
+            raise UsageError(f"--format {self._form} needs files, not streams or devices{advice}")
         if self._form == "mot" and not job.tracks_objects:
             raise UsageError("--format mot lists tracks, so it needs --objects")
         if self._path:
             self.claim(self._path, ANY_LOG if self._appends else _NUMBERED if job.endless else form.kind)
         if self._scores:
             self.claim(self._scores, _NUMBERED if job.endless else SCORES)
-            if self._scores.suffix.lower() in OTHER_SUFFIXES | {".json", ".jsonl", ".vtt"}:
+            if self._scores.suffix.lower() in OTHER_SUFFIXES | {".json", ".jsonl", ".vtt", ".srt", ".edl", ".otio"}:
                 raise UsageError(f"--scores writes CSV, so {self._scores} should end in .csv")
 
     def _inputs(self) -> Iterator[str | Path]:

@@ -6,17 +6,35 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TextIO, cast
 
+from streamer.errors import UsageError
 from streamer.events.records import LOGGED, Record, Summary, is_failure
-from streamer.files import OutputKind, has_content, locked, may_replace, numbered, open_text, replacing, unused
+from streamer.files import (
+    OutputKind,
+    check_output,
+    has_content,
+    locked,
+    may_replace,
+    numbered,
+    open_text,
+    replacing,
+    unused,
+)
 from streamer.outputs.sink import Sink
+from streamer.paths import MEDIA_SUFFIXES
 
 log = logging.getLogger(__name__)
 
 Writer = Callable[[TextIO], Sink]
+
+
+def check_text_output(path: Path, kind: OutputKind, *, force: bool, inputs: Iterable[str | Path]) -> None:
+    check_output(path, kind, force=force, inputs=inputs)
+    if path.suffix.lower() in MEDIA_SUFFIXES:
+        raise UsageError(f"{path} is the name of a media file; this output is text")
 
 
 class TextFile(Sink):
@@ -109,6 +127,9 @@ class TextPipe(Sink):
 
     def write(self, record: Record) -> None:
         self._sink.write(record)
+
+    def commit(self) -> None:
+        self._sink.commit()
 
     def blocked_for(self) -> float:
         since = self._stream.flushing_since

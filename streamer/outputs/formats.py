@@ -1,14 +1,16 @@
 """The forms that `--format` can write."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from streamer.errors import UsageError
 from streamer.files import OutputKind, begins
+from streamer.outputs.cues import SubRip, WebVtt
 from streamer.outputs.documents import Writer
+from streamer.outputs.edits import Timeline
 from streamer.outputs.label_studio import LabelStudioTasks
 from streamer.outputs.log import FILES_ARRAY, FILES_LOG, JsonArray, JsonLines
 from streamer.outputs.mot import MOT, MotText
@@ -16,9 +18,8 @@ from streamer.outputs.rows import EVENT_COLUMNS, OBJECT_COLUMNS
 from streamer.outputs.sink import Sink
 from streamer.outputs.tables import EventsCsv, FramesCsv
 from streamer.outputs.text import TextLines
-from streamer.outputs.webvtt import WebVtt
-from streamer.pipeline.job import Job
-from streamer.speech.subtitles import OWN_WEBVTT_HEADER
+from streamer.outputs.timelines import EDL, OTIO, libraries
+from streamer.speech.subtitles import OWN_SUBRIP_NUMBER, OWN_WEBVTT_HEADER
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,15 @@ class Format:
     """Whether the source must be a file, because it is opened again afterwards."""
     object_columns: bool = False
     """Whether it has more columns in a run that tracks objects."""
+    timeline: bool = False
+    """Whether it needs the `editing` extra."""
 
-    def writer(self, job: Job) -> Writer:
-        options: dict[str, Any] = {"recordings": job.recordings} if self.files_only else {}
-        options |= {"objects": job.tracks_objects} if self.object_columns else {}
+    def writer(self, recordings: Mapping[str, Path], *, objects: bool) -> Writer:
+        """`recordings` are the files of sources that are not named by their paths."""
+        if self.timeline:
+            libraries()
+        options: dict[str, Any] = {"recordings": recordings} if self.files_only else {}
+        options |= {"objects": objects} if self.object_columns else {}
         return functools.partial(self.sink, **options)
 
 
@@ -47,6 +53,7 @@ _TEXT_FIRST = r" *\d+:[\d:]+\.\d( - +\d+:[\d:]+\.\d  | {12}\S+ \d+ \w)|entered: 
 _TEXT = OutputKind("a list of events", begins(rf".*: watching\n|.*\n  ({_TEXT_FIRST}|{_TEXT_SUMMARY})"))
 _CSV = OutputKind("a table of events", begins(rf"{','.join(EVENT_COLUMNS)}(,{','.join(OBJECT_COLUMNS)})?\n"))
 _VTT = OutputKind("a WebVTT file", begins(OWN_WEBVTT_HEADER + r"\n"))
+_SRT = OutputKind("a SubRip file", begins(OWN_SUBRIP_NUMBER + r"\n"))
 _FRAMES = OutputKind("a table of frames", begins(r"source,frame,time,concepts(,tracks)?\n"))
 _TASKS = OutputKind("a list of tasks", begins(r'\[\n(\{"data":\{"video":"/data/local-files/|\]\n\Z)'))
 
@@ -59,11 +66,17 @@ FORMATS = {
     "frames": Format(".frames.csv", FramesCsv, _FRAMES, files_only=True, object_columns=True),
     "label-studio": Format(".label-studio.json", LabelStudioTasks, _TASKS, r"\n\]\n", files_only=True),
     "mot": Format(".mot.txt", MotText, MOT, r"(\A|\n)", one_source=True, files_only=True),
+    "srt": Format(".srt", SubRip, _SRT, r"\n\n", one_source=True),
+} | {
+    name: Format(
+        f".{name}", functools.partial(Timeline, form=name), kind, one_source=True, files_only=True, timeline=True
+    )
+    for name, kind in (("otio", OTIO), ("edl", EDL))
 }
 
 _OTHER_FORMATS = """
-    aaf ale edl fcpxml fcpxmld mlt kdenlive otio otioz prproj drp cue ffmeta m3u m3u8 xspf eaf textgrid rttm
-    srt ass ssa sub sbv smi scc stl ttml dfxp itt lrc
+    aaf ale fcpxml fcpxmld mlt kdenlive otioz prproj drp cue ffmeta m3u m3u8 xspf eaf textgrid rttm
+    ass ssa sub sbv smi scc stl ttml dfxp itt lrc
     tsv xls xlsx ods numbers parquet feather arrow avro db sqlite sqlite3 sql h5 hdf5 npy npz pkl pickle mat
     xml xmp yaml yml toml geojson gpx kml ics html htm md pdf doc docx odt rtf svg model zip gz bz2 xz zst tar 7z
 """
@@ -75,7 +88,7 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() in OTHER_SUFFIXES:
         raise UsageError(
             f"{path}: streamer does not write events as {path.suffix}; end the name in "
-            f"{', '.join(form.suffix for form in FORMATS.values())}, or give annotate a --format"
+            f"{', '.join(form.suffix for form in FORMATS.values())}, or give a --format"
         )
     fitting = [name for name, form in FORMATS.items() if path.name.lower().endswith(form.suffix)]
     return max(fitting, key=lambda name: len(FORMATS[name].suffix), default="jsonl")

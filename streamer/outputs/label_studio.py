@@ -1,4 +1,4 @@
-"""Events as Label Studio tasks with predictions. docs/exports.md has the labelling interface that they fit."""
+"""Events and tracks as Label Studio tasks. docs/exports.md has the labelling interface that they fit."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from streamer.events.history import FileHistories
-from streamer.events.records import Event, Header, Record
+from streamer.events.records import Event, Header, Leave, Record
 from streamer.outputs.log import JsonArray
 
 # Label Studio's frames are ticks of the rate that it is told, whatever the video's own.
@@ -20,18 +20,21 @@ class LabelStudioTasks(JsonArray):
     def __init__(self, stream: TextIO, recordings: Mapping[str, Path] | None = None) -> None:
         super().__init__(stream)
         self._files, self._recordings = FileHistories(), recordings or {}
+        self._tracks: dict[str, list[dict[str, Any]]] = {}
 
     def write(self, record: Record) -> None:
+        if isinstance(record, Leave) and record.path:
+            self._tracks.setdefault(record.source, []).append(_track(record, record.path))
         if file := self._files.add(record):
             path = self._recordings.get(file.name, Path(file.name))
-            self._append(_task(path.absolute(), file.header, file.in_order()))
+            self._append(_task(path.absolute(), file.header, file.in_order(), self._tracks.pop(file.name, [])))
 
 
-def _task(path: Path, header: Header, events: list[Event]) -> dict[str, Any]:
+def _task(path: Path, header: Header, events: list[Event], tracks: list[dict[str, Any]]) -> dict[str, Any]:
     served = path.relative_to(Path.cwd() if path.is_relative_to(Path.cwd()) else path.anchor)
     prediction: dict[str, Any] = {
-        "model_version": "+".join(model["name"] for model in header.models),
-        "result": [_region(event, on_waveform=bool(header.sound)) for event in events],
+        "model_version": "+".join(model["name"] for model in header.models) or "streamer",
+        "result": [_region(event, on_waveform=bool(header.sound)) for event in events] + tracks,
     }
     if events:
         prediction["score"] = min(event.score for event in events)
@@ -42,6 +45,23 @@ def _task(path: Path, header: Header, events: list[Event]) -> dict[str, Any]:
         "found": ";".join(sorted({event.concept for event in events})),
     }
     return {"data": data, "predictions": [prediction]}
+
+
+def _track(leave: Leave, path: list[list[float]]) -> dict[str, Any]:
+    """Key frames in percent of the picture. Label Studio moves the box evenly on from each that is `enabled`."""
+    keys = {}
+    for time, left, top, right, bottom in path:
+        box = {"x": left, "y": top, "width": right - left, "height": bottom - top}
+        frame = round(time * FRAME_RATE) + 1
+        keys[frame] = {"frame": frame, "time": time, "enabled": time < path[-1][0], "rotation": 0}
+        keys[frame] |= {name: round(100 * value, 1) for name, value in box.items()}
+    return {
+        "id": f"track-{leave.track}",
+        "type": "videorectangle",
+        "from_name": "box",
+        "to_name": "video",
+        "value": {"sequence": list(keys.values()), "labels": [leave.concept]},
+    }
 
 
 def _region(event: Event, *, on_waveform: bool) -> dict[str, Any]:

@@ -96,6 +96,11 @@ def deed(record: ObjectEvent) -> str:
     return f"{who} lingers{within}"
 
 
+def visit(record: Leave) -> str:
+    """Such as 'person 7 in porch'."""
+    return f"{record.concept} {record.track}" + (f" in {record.zone}" if record.zone else "")
+
+
 def _count_lines(counts: Counts) -> Iterator[str]:
     totals = {"entered": counts.entered} | {f"entered {name}": zone.entered for name, zone in counts.zones.items()}
     totals |= {f"crossed {name} ({way})": line[way] for name, line in counts.lines.items() for way in line}

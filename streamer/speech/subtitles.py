@@ -15,6 +15,8 @@ from streamer.sources.base import Item
 
 MAX_BYTES = 16 << 20
 OWN_WEBVTT_HEADER = "WEBVTT - made by streamer"
+# SubRip has no header or comments, so the way that the first cue is numbered marks an export.
+OWN_SUBRIP_NUMBER = "00000001"
 _TIME = r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?)(?:[.,:](\d{1,9}))?"
 TIMING = re.compile(rf"{_TIME}\s*[-\N{{EN DASH}}\N{{EM DASH}}]+\s*>\s*{_TIME}(?:\s.*)?")
 MEANT_AS_TIMING = re.compile(r"-?\d[^>]{0,30}-->|.{0,30}-->\s*\d+:|\d+:\d+:\d+[.,]\d")
@@ -64,7 +66,8 @@ def with_subtitles(items: Iterable[Item], cues: Sequence[Phrase]) -> Generator[I
 def _is_export(path: Path) -> bool:
     """Events must not come back as words that were said. This run's own export may still be empty."""
     with contextlib.suppress(OSError), path.open("rb") as file:
-        return OWN_WEBVTT_HEADER.encode().startswith(file.read(len(OWN_WEBVTT_HEADER)))
+        head = file.read(len(OWN_WEBVTT_HEADER))
+        return OWN_WEBVTT_HEADER.encode().startswith(head) or head.startswith(f"{OWN_SUBRIP_NUMBER}\n".encode())
     return False
 
 

@@ -53,7 +53,7 @@ def _task_rows(task: Any, folder: Path) -> Iterator[Cells]:
     if not submitted:
         return
     chosen = max(reversed(submitted), key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""))
-    results = [result for result in chosen["result"] if result["type"] != "relation"]
+    results = [result for result in chosen["result"] if result["type"] != "relation" and not _is_track(result)]
     file = {"path": _media_path(data, folder)}
     spans = [span for result in results for span in _spans(result, data)]
     throughout = [name for result in results for name in result["value"].get("choices", [])]
@@ -64,6 +64,11 @@ def _task_rows(task: Any, folder: Path) -> Iterator[Cells]:
     yield file | {"labels": ";".join(throughout) or "none", "absent": ";".join(sorted(deleted))}
     for names, start, end in spans:
         yield file | {"labels": ";".join(names), "start": f"{max(start, 0):.3f}", "end": f"{end:.3f}"}
+
+
+def _is_track(result: Any) -> bool:
+    """One that streamer predicted. It says nothing of what is to be learnt."""
+    return result["type"] == "videorectangle" and str(result.get("id")).startswith("track-")
 
 
 def _spans(result: Any, data: Any) -> Iterator[tuple[list[str], float, float]]:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from streamer.training.labels import read_labels
 from streamer.training.spans import segments
 from streamer.training.table import LabelsError
-from tests.outputs.made import exported, log_of
+from tests.outputs.made import BOX, exported, leave, log_of, summary, tracking
 
 EVENTS = [("dog", 1.5, 6.5), ("car", 3.5, 9.5), ("cat", 0.5, 2.5)]
 
@@ -123,3 +123,13 @@ def test_a_damaged_export_is_read_or_clearly_refused(source, tmp_path, sound, pl
         assert all(row.path == source for row in read(tasks, tmp_path))
     except LabelsError as error:
         assert "export.json" in str(error)
+
+
+def test_tracks_fit_the_interface_and_teach_nothing(source, tmp_path):
+    records = [tracking(source), leave(source, 1, 1.0, 2.0, path=[[1.0, *BOX], [2.0, *BOX]]), summary(source, 12)]
+    (task,) = json.loads(exported("label-studio", records))
+    (track,) = task["predictions"][0]["result"]
+    manual = (Path(__file__).parents[2] / "docs/exports.md").read_text(encoding="utf-8")
+    assert f'<VideoRectangle name="{track["from_name"]}" toName="{track["to_name"]}"/>' in manual
+    (row,) = read([task | {"annotations": [{"result": [track]}]}], tmp_path)
+    assert not row.present

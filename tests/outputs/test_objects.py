@@ -60,7 +60,12 @@ def test_every_format_is_written_and_known_again(form, source, video, tmp_path):
     output = tmp_path / f"out{FORMATS[form].suffix}"
     annotate(source, output=output)
     assert FORMATS[form].kind.recognises(output)
-    expected = {"text": "person 1 crossed gate (in)", "vtt": "person 1 in porch", "frames": ",person:1\n"}
+    expected = {
+        "text": "person 1 crossed gate (in)",
+        "vtt": "person 1 in porch",
+        "edl": "PERSON 1 CROSSED GATE",
+        "frames": ",person:1\n",
+    }
     expected |= {"label-studio": json.dumps(str(video)), "mot": "\n40,1,"}
     assert expected.get(form, "cross") in output.read_text()
 
@@ -149,3 +154,18 @@ def test_a_webhook_and_a_broker_get_every_record(source, broker):
     assert broker.records("streamer/files/events") == [record for _, record in accepted]
     assert broker.payloads("streamer/files/zone/porch/occupancy") == ["OFF", "ON", "OFF"]
     assert broker.retained()["streamer/files/line/gate/in"] == "1"
+
+
+def test_label_studio_gets_the_track_as_a_moving_box(video, tmp_path):
+    annotate(video, output=tmp_path / "a.label-studio.json")
+    (task,) = json.loads((tmp_path / "a.label-studio.json").read_text())
+    (region,) = task["predictions"][0]["result"]
+    keys = region["value"]["sequence"]
+    assert region["value"]["labels"] == ["person"]
+    assert [key["enabled"] for key in keys] == [True] * (len(keys) - 1) + [False]
+    for frame in (21, 41, 61):
+        x, y, width, height = (
+            np.interp(frame, [key["frame"] for key in keys], [key[name] / 100 for key in keys])
+            for name in ("x", "y", "width", "height")
+        )
+        assert [x, y, x + width, y + height] == pytest.approx(VISITOR.box((frame - 1) / 10), abs=0.03)

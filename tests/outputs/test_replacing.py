@@ -102,7 +102,7 @@ def test_a_rerun_that_reads_less_keeps_the_good_log(run, tmp_path):
     assert len(of_type(parse_log((tmp_path / "incomplete-all.jsonl").read_text()), "summary")) == 1
 
 
-@pytest.mark.parametrize("output", ["-o cut.edl", "-o cut.OTIO", "-o cut.srt", "--scores cut.xlsx"])
+@pytest.mark.parametrize("output", ["-o cut.aaf", "-o cut.FCPXML", "-o cut.ass", "--scores cut.xlsx"])
 def test_a_format_that_is_not_written_is_refused(output, run, tmp_path):
     result = run(f"annotate a.mp4 {output}")
     assert result.returncode == 2 and "cut." in result.stderr and not list(tmp_path.glob("cut*"))
