@@ -14,6 +14,7 @@ from streamer.events.history import History
 from streamer.events.records import OPEN, Event, Header, ObjectEvent, Record, Scores, Snapshot
 from streamer.media.files import open_file
 from streamer.names import RESERVED, slug, without_sense
+from streamer.outputs.log_media import FoundClip
 from streamer.web.uncertainty import STEPS, UNSCORED, most_uncertain
 from streamer.web.visits import Visits
 
@@ -26,6 +27,8 @@ class Recording(History):
         super().__init__(name)
         self.media = media
         """The file that was annotated, if it is at hand."""
+        self.clips: list[FoundClip] = []
+        """What was saved of a camera, in order."""
         self.stills: dict[int, bytes] = {}
         """JPEG pictures, by the second that they show."""
         self.visits = Visits()

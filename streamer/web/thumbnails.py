@@ -5,6 +5,7 @@ import math
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -47,9 +48,9 @@ def attach_stills(recordings: Sequence[Recording]) -> None:
 
 def wanted_seconds(recording: Recording, *, among: int) -> set[int]:
     """Those of its events, near misses and visits, and a strip that is sparser the more sources it is `among`."""
-    if not (recording.media and recording.header.picture):
+    if not (recording.clips or (recording.media and recording.header.picture)):
         return set()
-    strip = min(STRIP, math.ceil(ALL_STRIPS / among))
+    strip = min(STRIP, math.ceil(ALL_STRIPS / among)) if recording.media else 0
     peaks = [event.peak for event in recording.events.values()] + [one["peak"] for one in recording.most_uncertain()]
     wanted = set(map(int, peaks)) | {int(recording.reached * index / strip) for index in range(strip)}
     wanted |= recording.visits.stills
@@ -61,13 +62,25 @@ def fetch_stills(
     recording: Recording, seconds: Collection[int], total: int, stop: threading.Event
 ) -> Iterator[tuple[int, bytes]]:
     """Decode stills at the size that suits a page with `total` of them."""
-    if not (recording.media and seconds):
+    if not seconds:
         return
-    side = round(THUMBNAIL_SIDE * math.sqrt(min(FULL_SIZE_STILLS / total, 1)))
-    try:
-        for still in stills_of(recording.media, seconds, max(side, SMALLEST_SIDE)):
-            if stop.is_set():
-                return
-            yield still
-    except SourceError as error:
-        log.warning("%s: no stills: %s", recording.name, error)
+    side = max(round(THUMBNAIL_SIDE * math.sqrt(min(FULL_SIZE_STILLS / total, 1))), SMALLEST_SIDE)
+    for path, wanted in _by_file(recording, seconds):
+        try:
+            for second, still in stills_of(path, wanted, side):
+                if stop.is_set():
+                    return
+                yield wanted[second], still
+        except SourceError as error:
+            log.warning("%s: no stills: %s", recording.name, error)
+
+
+def _by_file(recording: Recording, seconds: Collection[int]) -> Iterator[tuple[Path, dict[int, int]]]:
+    """The files that show these seconds, each with the recording's seconds by the nearest of its own."""
+    if recording.media:
+        yield recording.media, {second: second for second in seconds}
+    left = set(seconds)
+    for clip in recording.clips:
+        if within := left.intersection(range(math.ceil(clip.start), math.floor(clip.end - 0.5) + 1)):
+            left -= within
+            yield clip.path, {second - round(clip.start): second for second in within}

@@ -12,10 +12,11 @@ from streamer.config.settings import Settings
 from streamer.errors import StreamerError, UsageError
 from streamer.events.records import LOGGED, Scores, Thumbnail
 from streamer.files import check_output, check_writable
+from streamer.outputs.log_files import logs_at
 from streamer.outputs.terminal import progress_bars
 from streamer.runner import Runner
 from streamer.web.recording import Recording
-from streamer.web.report.logs import add_scores, logs_at, read_recordings
+from streamer.web.report.logs import add_scores, read_recordings
 from streamer.web.report.report import REPORT, write_report
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ def make_report(
     settings: Mapping[str, Any],
     *,
     scores: Path | None = None,
+    clips: Path | None = None,
     embed: bool = True,
     force: bool = False,
 ) -> bool:
@@ -42,13 +44,15 @@ def make_report(
         raise UsageError(f"--{min(settings).replace('_', '-')} cannot change a log; name the video in its place")
     if scores and not logs:
         raise UsageError("--scores gives curves to a log; a video's are worked out anyway")
+    if clips and not logs:
+        raise UsageError("--clips gives a player to a camera's log; to save a video's clips, use `streamer annotate`")
     output = output or Path(f"{Path(sources[0]).resolve().stem.strip('*?') or 'streamer'}.report.html")
     if output.suffix.lower() not in (".html", ".htm") or output.resolve() in (Path(s).resolve() for s in sources):
         raise UsageError(f"-o {output}: name a page that ends in .html, and is none of the sources")
     check_output(output, REPORT, force=force, inputs=[*logs, *([scores] if scores else [])])
     check_writable(output.parent)
 
-    recordings = list(_read(logs))
+    recordings = list(_read(logs, clips))
     if scores:
         add_scores(recordings, scores)
     if media:
@@ -62,10 +66,10 @@ def make_report(
     return not troubled
 
 
-def _read(logs: Sequence[Path]) -> Iterator[Recording]:
+def _read(logs: Sequence[Path], clips: Path | None) -> Iterator[Recording]:
     for path in logs:
         try:
-            yield from read_recordings(path)
+            yield from read_recordings(path, clips)
         except StreamerError as error:
             unread = Recording(str(path))
             unread.error = str(error).removeprefix(str(path)).lstrip(":, ")

@@ -5,43 +5,31 @@ import itertools
 import json
 import logging
 import math
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from streamer.errors import StreamerError, UsageError
 from streamer.events.records import Header, Scores
-from streamer.files import begins
-from streamer.media.stills import lasts
 from streamer.names import sensed
 from streamer.outputs.archive import SCORES_SUFFIX
-from streamer.outputs.log import RECORD_BEGINS, read_log
+from streamer.outputs.log import read_log
+from streamer.outputs.log_media import LogClips, find_media
 from streamer.outputs.tables import text_cell
 from streamer.web.recording import Recording
 
 log = logging.getLogger(__name__)
 
-LOG_SUFFIXES = (".jsonl", ".ndjson", ".json", ".log")
 
+def read_recordings(path: Path, clips: Path | None = None) -> list[Recording]:
+    """A recording for each run of each source in a log, with the scores that lie beside it. Raises StreamerError.
 
-def logs_at(location: Path) -> list[Path]:
-    """The log that `location` is, or the logs below it if it is a folder."""
-    if os.path.isdir(location):
-        found = [*location.rglob("*.jsonl"), *filter(_is_array_of_records, location.rglob("*.json"))]
-        return sorted(path for path in found if not path.name.startswith("."))
-    return [location] if location.suffix.lower() in LOG_SUFFIXES else []
-
-
-def _is_array_of_records(path: Path) -> bool:
-    return os.path.isfile(path) and os.access(path, os.R_OK) and begins(rf"\[\n{RECORD_BEGINS}")(path)
-
-
-def read_recordings(path: Path) -> list[Recording]:
-    """A recording for each run of each source in a log, with the scores that lie beside it. Raises StreamerError."""
+    A camera's clips are looked for in `clips`, and where the log says.
+    """
     recordings: list[Recording] = []
     current: dict[str, Recording] = {}
+    found = LogClips(path, clips)
     try:
         for record in read_log(path):
             name = record.source
@@ -49,6 +37,12 @@ def read_recordings(path: Path) -> list[Recording]:
                 recordings.append(Recording(name))
                 current[name] = recordings[-1]
             current[name].add(record)
+            found.add(record)
+            if isinstance(record, Header):  # a log's boxes are on its paths, as a file's are
+                current[name].visits.add(msgspec.structs.replace(record, live=False))
+        by_run = {(recording.name, recording.header.run): recording for recording in recordings}
+        for clip in sorted(found.clips(), key=lambda clip: clip.start):
+            by_run[clip.source, clip.run].clips.append(clip)
         for recording in recordings:
             json.dumps(recording.for_page(), allow_nan=False)  # so that damage is blamed on its own log
             if not recording.header.live:
@@ -94,16 +88,6 @@ def add_scores(recordings: Sequence[Recording], path: Path) -> None:
 
 
 def _find_media(recording: Recording, log_path: Path) -> Path | None:
-    for path in _places(Path(recording.header.path or recording.name), log_path.absolute().parent):
-        if os.path.isfile(path) and lasts(path, recording.header.duration):
-            return path
-    log.warning("%s: not found from here or beside its log, so it has no player or pictures", recording.name)
-    return None
-
-
-def _places(named: Path, folder: Path) -> Iterator[Path]:
-    """A log names a file as it was typed, in a working folder that is most likely the log's or one above it."""
-    yield folder / named
-    yield named
-    yield folder / named.name
-    yield from (above / named for above in folder.parents)
+    if not (path := find_media(recording.header, log_path)):
+        log.warning("%s: not found from here or beside its log, so it has no player or pictures", recording.name)
+    return path

@@ -67,6 +67,8 @@ def _checked(recording: Recording) -> Iterator[str]:
             "The video was not found, or is not as long as the log says, so there is no player, picture or teaching. "
             "Put it beside the log, and make the report again."
         )
+    if recording.header.live and recording.events and not recording.clips:
+        yield "No clips of this run were found, so there is no player. If there are any, name their folder as --clips."
 
 
 def _base(recording: Recording, given: Sequence[str | Path], output: Path) -> dict[str, str]:
@@ -97,6 +99,10 @@ def _source(recording: Recording, output: Path, embed: bool) -> dict[str, Any]:
         "path": link,
         "home": path and _home(path.resolve()),
         "size": path and path.stat().st_size,
+        "clips": [
+            {"media": _link(clip.path.resolve(), output.resolve().parent), "start": clip.start, "end": clip.end}
+            for clip in recording.clips
+        ],
         "stills": {second: data_url("image/jpeg", still) for second, still in recording.stills.items()},
     }
     if path and is_playable(path):
