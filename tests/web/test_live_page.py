@@ -22,7 +22,7 @@ def test_cameras_are_watched_and_taught_from_and_their_clips_kept(general, camer
     with MockCamera(camera_clip, Play(speed=2)) as garden, MockCamera(camera_clip, login="admin:right") as gate:
         locked = gate.url.replace("//", "//admin:hunter2@")
         with streamer_serve(garden.url, locked, "-o", "log.jsonl", cwd=tmp_path, status=1) as address:
-            page = open_page(address)
+            page = open_page(f"{address}#live")
             working, failed = (page.locator("a.card", has_text=camera.url) for camera in (garden, gate))
             expect(failed).to_contain_text("password")
             expect(working.locator(".state")).to_have_text("live")
@@ -56,7 +56,7 @@ def test_cameras_are_watched_and_taught_from_and_their_clips_kept(general, camer
 
 def test_a_camera_has_a_picture_though_the_model_needs_none(camera_clip, open_page):
     with MockCamera(camera_clip) as camera, streamer_serve(camera.url, "--concepts", "motion") as address:
-        page = open_page(address, viewport={"width": 360, "height": 740}, is_mobile=True)
+        page = open_page(f"{address}#live", viewport={"width": 360, "height": 740}, is_mobile=True)
         expect(page.locator(".screen img")).to_have_js_property("naturalWidth", 480)
         assert page.evaluate("() => document.documentElement.scrollWidth") == 360
 

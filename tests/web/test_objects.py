@@ -199,7 +199,7 @@ def test_a_cameras_boxes_are_those_of_its_snapshot(video, tmp_path, open_page):
         tables = f"[[camera]]\nname = 'porch'\nurl = '{camera.url}'\n[[camera]]\nname = 'yard'\nurl = '{video}'"
         (cameras := tmp_path / "cameras.toml").write_text(CAMERAS + tables)
         with served(cameras) as address:
-            page = open_page(address)
+            page = open_page(f"{address}#live")
             card = page.locator("a.card", has_text="porch")
             expect(card.locator(".box")).to_contain_text("person")
             # The card is held at one picture, so that it can be measured.

@@ -1,11 +1,16 @@
 """The server's HTTP routes."""
 
+import asyncio
 import contextlib
 from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 
+from streamer.errors import StreamerError
 from streamer.events.records import new_run_id
+from streamer.web.history.routes import STATIC as HISTORY_STATIC
+from streamer.web.history.routes import HistoryRoutes
 from streamer.web.live.metrics import exposition
 from streamer.web.live.monitor import Monitor
 from streamer.web.live.source_state import SourceState
@@ -16,8 +21,8 @@ STATIC = Path(__file__).parent / "static"
 
 
 class Routes:
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
+    def __init__(self, monitor: Monitor, history: HistoryRoutes | None, *, trains: bool) -> None:
+        self._monitor, self._history, self._trains = monitor, history, trains
         # It is part of every source's address, so that a page left open over a restart cannot show another source.
         self._run = new_run_id()
 
@@ -35,8 +40,11 @@ class Routes:
         ]
 
     async def _page(self, _: web.Request) -> web.Response:
-        data = {"run": self._run}
-        page = render(title="Live", entry="live.js", data=data, folders=[STATIC], served=True)
+        library = self._history and ("kept" if self._history.library.is_kept else "temporary")
+        only_files = all(state.footage is None for state in self._monitor.states)
+        home = "live" if only_files and library != "kept" else "history"
+        data = {"run": self._run, "library": library, "home": home, "trains": self._trains}
+        page = render(title=home.title(), entry="app.js", data=data, folders=[STATIC, HISTORY_STATIC], served=True)
         return web.Response(text=page, content_type="text/html")
 
     async def _events(self, request: web.Request) -> web.StreamResponse:
@@ -72,7 +80,20 @@ class Routes:
             "origin": state.recording.origin if plays else 0,
             "stills": {second: f"{address}/stills/{second}" for second in state.recording.stills},
         }
-        return web.json_response(state.detail() | addresses)
+        detail = state.detail()
+        if gone := [moment for name in ("events", "doubtful") for moment in detail[name] if moment.get("gone")]:
+            await self._look_for_clips(state, gone)
+        return web.json_response(detail | addresses)
+
+    async def _look_for_clips(self, state: SourceState, moments: list[dict[str, Any]]) -> None:
+        """A moment that has left memory can still be judged if a clip holds it."""
+        if self._history:
+            peaks, header = [moment["peak"] for moment in moments], state.recording.header
+            with contextlib.suppress(StreamerError):
+                find = self._history.playback.saved_spans
+                saved = await asyncio.to_thread(find, state.recording.name, header.run, min(peaks), max(peaks) + 1)
+                for moment in moments:
+                    moment["gone"] = not any(start <= moment["peak"] < end for start, end in saved)
 
     async def _media(self, request: web.Request) -> web.FileResponse:
         media = self._state(request).recording.media

@@ -6,15 +6,24 @@ import logging
 import os
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from streamer.errors import StreamerError
+from streamer.config.outputs import OutputSettings
+from streamer.errors import StreamerError, UsageError
+from streamer.files import check_output
+from streamer.networks.network import Runtime
 from streamer.outputs.clips import Buffering
+from streamer.outputs.library import LibrarySink
+from streamer.outputs.sink import Sink
 from streamer.outputs.terminal import FailureLogger
 from streamer.runner import Runner
+from streamer.web.history.playback import Playback
+from streamer.web.history.routes import HistoryRoutes
+from streamer.web.history.served_library import logs_of, open_library
 from streamer.web.live.footage import REPLAY_SECONDS
 from streamer.web.live.guard import Guard
 from streamer.web.live.labelling import Labeller
@@ -34,7 +43,7 @@ log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info
 
 
 def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop: threading.Event) -> bool:
-    """Annotate, and show the live page until `stop` is set. Returns whether all was read and written."""
+    """Annotate, and show the page until `stop` is set. Returns whether all was read and written."""
     job, destinations = runner.job, runner.destinations
     files = job.recordings | {file.name: file.path for file in job.files}
     destinations.claim(labels, LABELS)
@@ -42,25 +51,59 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
     for buffer in streams.values():
         buffer.keep = REPLAY_SECONDS
     monitor = Monitor(files, streams)
-    buffering = [] if destinations.saves_live_clips else [Buffering(destinations.buffers)]  # clips fill them too
-    labeller = Labeller(labels, monitor.states)
-    with serving(monitor, labeller, guard, host, port, Trainer(labeller, job)) as address:
-        log.info("serving on %s%s", address, " (a browser will ask for the token)" * guard.has_token)
-        done = runner.run(stop, [FailureLogger(), monitor, *buffering])
-        # The page outlasts the sources, if it has anything to show. Windows delivers no Ctrl-C during an endless wait.
-        while monitor.has_results and not stop.wait(1):
-            pass
+    sinks: list[Sink] = [FailureLogger(), monitor]
+    sinks += [] if destinations.saves_live_clips else [Buffering(destinations.buffers)]  # clips fill them too
+    # Only a live run adds to its log. Any other replaces it.
+    outputs = destinations.settings if job.endless else replace(destinations.settings, output=None)
+    with open_library(outputs, Runtime.of(job.pipeline.settings), job.pipeline.run) as library:
+        sinks += [] if library.is_kept else [LibrarySink(library.store, destinations, embeds=False)]
+        history = HistoryRoutes(library, Playback(library.store, monitor.states))
+        labeller = Labeller(labels, monitor.states, history.playback.for_labels)
+        with serving(monitor, labeller, guard, host, port, Trainer(labeller, job), history):
+            done = runner.run(stop, sinks)
+            # The page outlasts the sources, if it has anything to show.
+            if monitor.has_results or library.has_history():
+                _wait_for(stop)
     return done
+
+
+def browse(
+    outputs: OutputSettings, runtime: Runtime, labels: Path, guard: Guard, host: str, port: int, stop: threading.Event
+) -> None:
+    """Show the history of a library or a log until `stop` is set, and annotate nothing."""
+    if not (outputs.library or outputs.output):
+        raise UsageError("name a source to annotate, or a --library or a log (-o) to show")
+    if not (outputs.library or logs_of(Path(str(outputs.output)))):
+        raise UsageError(f"{outputs.output}: no event log is there, and no source is named to make one")
+    check_output(labels, LABELS, force=outputs.force)
+    with open_library(outputs, runtime, None) as library:
+        history = HistoryRoutes(library, Playback(library.store, []))
+        with serving(
+            Monitor({}, {}), Labeller(labels, [], history.playback.for_labels), guard, host, port, None, history
+        ):
+            _wait_for(stop)
+
+
+def _wait_for(stop: threading.Event) -> None:
+    while not stop.wait(1):  # Windows delivers no Ctrl-C during an endless wait
+        pass
 
 
 @contextlib.contextmanager
 def serving(
-    monitor: Monitor, labeller: Labeller, guard: Guard, host: str, port: int, trainer: Trainer | None = None
+    monitor: Monitor,
+    labeller: Labeller,
+    guard: Guard,
+    host: str,
+    port: int,
+    trainer: Trainer | None = None,
+    history: HistoryRoutes | None = None,
 ) -> Iterator[str]:
     """Serve until the block ends, and give the page's address. Port 0 stands for any free one."""
     app = web.Application(client_max_size=LARGEST_REQUEST)
     guard.protect(app)
-    app.add_routes(Routes(monitor).table())
+    app.add_routes(Routes(monitor, history, trains=trainer is not None).table())
+    app.add_routes(history.table() if history else [])
     TeachingRoutes(labeller, trainer).add_to(app)
     runner = web.AppRunner(app, access_log=None, logger=log, shutdown_timeout=GRACE)
     loop = monitor.loop
@@ -83,7 +126,9 @@ def serving(
     thread.start()
     try:
         bound = asyncio.run_coroutine_threadsafe(start(), loop).result()
-        yield f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
+        address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/"
+        log.info("serving on %s%s", address, " (a browser will ask for the token)" * guard.has_token)
+        yield address
     finally:
         monitor.shut_down()
         asyncio.run_coroutine_threadsafe(finish(), loop).result()

@@ -1,5 +1,6 @@
 """One source, as the server knows it."""
 
+import os
 import time
 from collections import Counter
 from typing import Any
@@ -30,6 +31,7 @@ class SourceState:
 
     def __init__(self, recording: Recording, footage: Footage | None = None) -> None:
         self.recording, self.footage = recording, footage
+        self._real_path = recording.media and os.path.realpath(recording.media)
         self.status: Status | None = None
         self.scores: dict[str, float] = {}
         self.sound_level: float | None = None
@@ -100,6 +102,7 @@ class SourceState:
         return {
             "name": recording.name,
             "live": self.footage is not None,
+            "path": self._real_path,
             "version": self.version,
             "state": self.condition,
             "problem": self.problem,

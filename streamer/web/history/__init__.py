@@ -1,0 +1,1 @@
+"""The history page, and the JSON API that it uses."""
