@@ -16,7 +16,9 @@ from streamer.errors import ModelError, UsageError
 # The kinds that saved models name, by the module that defines each. A module is imported when a model first needs it.
 _BUILT_IN = {
     "model.concept": ("concept", "voter"),
+    "model.memory": ("mark", "memory", "span", "summary"),
     "model.model": ("cascade", "model"),
+    "model.patch_matcher": ("patch_matcher",),
     "model.scorers": ("corrected", "intersection", "linear", "quadratic", "rbf"),
     "model.subjects": ("subjects.detected", "subjects.moving"),
     "phrases.bank": ("phrases.bank", "phrases.book"),

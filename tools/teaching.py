@@ -10,14 +10,14 @@ import time
 import tracemalloc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 import av
 import numpy as np
 from scipy.special import logit
 
-from streamer import evaluate, load_model, train
+from streamer import evaluate, train
 from streamer.files import cache_folder
 from streamer.model.model import Model
 from streamer.training.calibration import average_precision
@@ -25,7 +25,6 @@ from streamer.training.classifiers import Logistic
 from streamer.training.features import extract_features
 from streamer.training.labels import Row, concepts_of, read_labels
 from streamer.training.replay import replay, views_to_replay
-from streamer.training.spans import by_file
 from tools.data import DATA
 
 DRAWS = 10
@@ -135,28 +134,6 @@ def without_none() -> Results:
         yield f"{name}, {count} clips", f"own {recall:.0%}, other classes {related:.1%}, everyday {unrelated:.1%}"
 
 
-def corrections() -> Results:
-    """Mark one of `general`'s false events on the test frames at a time, and see what that does to all the others."""
-    rows = [row for row in read_labels(DATA / "frames") if row.split == "test"]
-    files, general = by_file(rows), load_model("general")
-    concepts = ["car", "food", "kids", "person"]
-    before = evaluate(rows, general, concepts=concepts)["concepts"]
-    gone, changes = [], []
-    for concept in concepts:
-        false = (
-            own
-            for own in files.values()
-            if all(row.truth(concept) is False for row in own) and evaluate(own, general, concepts=concept)["events"]
-        )
-        for own in islice(false, 3):
-            model = train([Row(own[0].path, "the correction", absent=frozenset({concept}))], base=general)
-            gone.append(not evaluate(own, model, concepts=concept)["events"])
-            after = evaluate(rows, model, concepts=concept)["concepts"][concept]
-            changes.append([after[figure] - before[concept][figure] for figure in ("ap", "event_recall")])
-    yield "false events that went away", f"{sum(gone)} of {len(gone)}"
-    yield "worst change elsewhere", "AP {:+.3f}, event recall {:+.3f}".format(*np.min(changes, axis=0))
-
-
 def cooccurrence() -> Results:
     """Whether the other concepts' scores improve each one's, when they are combined on held-out frames."""
     rows = read_labels(DATA / "frames")
@@ -233,7 +210,6 @@ TESTS = {
         ucf10_few,
         captioned,
         without_none,
-        corrections,
         cooccurrence,
         scale,
         speed,

@@ -12,6 +12,7 @@ from streamer.events import records
 from streamer.events.records import Header, Kinds, Record, Status, Summary, rounded
 from streamer.events.smoothing import Detection, Smoother
 from streamer.media.second import Second
+from streamer.model.corrections import correction_views, occasional_views
 from streamer.model.evidence import subject_views
 from streamer.model.loading import load_models
 from streamer.model.scoring import Score, Scoring, Window
@@ -37,6 +38,7 @@ class ConceptAnalyzer(Analyzer):
         gated = {model.views[model.cascade.strong].key for model in self.models if model.cascade}
         self.steady_views = [view for view in self.views if view.key not in gated]
         """Those that run every second."""
+        self.views += correction_views(self.models)
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self | None:
@@ -58,7 +60,7 @@ class ConceptAnalyzer(Analyzer):
         header.settings |= {"find": settings.find} if settings.find else {}
 
     def warm_up(self) -> None:
-        warm_up(self.views, self.runtime)
+        warm_up(self.views + occasional_views(self.models), self.runtime)
 
     def fetch(self) -> None:
         fetch(self.views, self.runtime)

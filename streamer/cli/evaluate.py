@@ -33,6 +33,20 @@ def command(labels: Path, form: str, **given: Any) -> None:
 
 
 def _line(name: str, precision: float | None, figures: dict[str, Any]) -> list[str]:
-    rate = figures["false_events_per_hour"]
-    shares = [percent(figures["event_precision"]), percent(figures["event_recall"])]
-    return [name, percent(precision), str(figures["events"]), *shares, "-" if rate is None else f"{rate:.1f}"]
+    events, false, rate = figures["events"], figures["false_events"], figures["false_events_per_hour"]
+    return [
+        name,
+        percent(precision),
+        str(events),
+        _share(events - false, events),
+        _share(figures["recalled"], figures["occurrences"]),
+        "-"
+        if rate is None
+        else "{:.1f} ({} in {:.0f} s; 95% interval {:.1f} to {:.1f})".format(
+            rate, false, figures["seconds"], *figures["false_events_per_hour_interval"]
+        ),
+    ]
+
+
+def _share(count: int, total: int) -> str:
+    return f"{percent(count / total)} ({count} of {total})" if total else "-"

@@ -22,6 +22,7 @@ from streamer.config.training import TrainingConfig
 def command(labels: Path, output: str, **given: Any) -> None:
     """Learn concepts from LABELS: a CSV file, a folder with a subfolder per concept, or Label Studio's export."""
     from streamer.model.terms import STATEMENTS
+    from streamer.training.summary import details
     from streamer.training.training import train
 
     model = train(labels, output, **given)
@@ -29,7 +30,8 @@ def command(labels: Path, output: str, **given: Any) -> None:
         [
             name,
             str(note["examples"]),
-            percent(note.get("ap")),
+            percent(note.get("ap"))
+            + ("" if note.get("ap") is None else " ({examples} with, {negatives} without)".format(**note)),
             f"{note['threshold']:.2f}",
             note.get("fusion", "-"),
             ", ".join(f"{view} {weight:.2f}" for view, weight in note.get("weights", {}).items()) or "-",
@@ -38,5 +40,7 @@ def command(labels: Path, output: str, **given: Any) -> None:
         for name, note in model.about["concepts"].items()
     ]
     click.echo(columns([["concept", "examples", "held-out AP", "threshold", "fusion", "weights", ""], *lines]))
+    for line in details(model.about["concepts"]):
+        click.echo(line)
     click.echo(f"streamer: terms: {STATEMENTS[model.terms]}", err=True)
     click.echo(f"streamer: wrote {output}; use it with `streamer annotate --model {output}`", err=True)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from streamer.arrays import Array
+from streamer.model.memory import Memory
 from streamer.model.scorers import Scorer
 from streamer.serialization import Serializable
 from streamer.views.base import Medium
@@ -48,10 +49,16 @@ class Concept(Serializable, kind="concept"):
     """With `either`: if there is a picture, sound counts in full only from this probability by sight."""
     detected: bool = False
     """Whether the object detector looks for it too, as it can for `person`, `car`, `dog` and `cat`."""
+    memories: Mapping[str, Memory] = field(default_factory=dict)
+    """By sense."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.threshold <= 1 and 0 <= self.music_discount <= 1):
             raise ValueError("a concept's threshold and music discount lie between 0 and 1")
+
+    @property
+    def senses(self) -> set[str]:
+        return {SENSES[voter.medium] for voter in self.voters.values() if voter.weight > 0}
 
     def fuse(self, logits: Mapping[str, Array], music: Array | float = 0.0) -> Array:
         """The probability of the concept in each window, from the log-odds of the voters that are present."""

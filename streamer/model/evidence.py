@@ -10,6 +10,7 @@ from streamer.arrays import Array
 from streamer.media.second import Region
 from streamer.model.concept import Concept, sigmoid
 from streamer.model.model import Model
+from streamer.model.patch_matcher import PatchMatcher
 from streamer.model.subjects import CLASSES, PETS, Detected, Moving, Subject, Subjects
 from streamer.model.tracklet import LEAST_SCORE
 from streamer.names import without_sense
@@ -104,7 +105,8 @@ def _agreement(name: str, subject: Subject, crop: float) -> float:
 
 def _crop_voters(concept: Concept) -> list[str]:
     seeing = {key: voter for key, voter in concept.voters.items() if voter.medium == "picture"}
-    return [key for key, voter in seeing.items() if voter.weight > 0 and len(voter.views) == 1]
+    placed = {key for key, voter in seeing.items() if isinstance(voter.scorer, PatchMatcher)}  # needs the whole picture
+    return [key for key, voter in seeing.items() if voter.weight > 0 and len(voter.views) == 1 and key not in placed]
 
 
 def _log_odds(probability: float) -> float:

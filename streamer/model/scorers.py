@@ -81,7 +81,7 @@ class Rbf(Scorer, kind="rbf"):
 
 @dataclass(frozen=True)
 class Corrected(Scorer, kind="corrected"):
-    """A classifier, and what was added to it to put its mistakes right."""
+    """A classifier plus a residual: how earlier releases saved a correction."""
 
     original: Scorer
     correction: Scorer

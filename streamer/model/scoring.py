@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from streamer.arrays import Array
 from streamer.media.second import Region, Second
-from streamer.model.concept import Concept
+from streamer.model.concept import SENSES, Concept
+from streamer.model.corrections import Observation, correction_views
 from streamer.model.evidence import Evidence, SubjectScorer, subject_scorers
 from streamer.model.model import Model
 from streamer.model.subjects import ACTIVITY, Subject, changes_in
 from streamer.model.window_buffer import DescribeView, WindowBuffer
 from streamer.model.windows import WINDOW, stands_from
 from streamer.views.activity import Changes
+
+# The probability of a window that resembles one marked as missed.
+MARKED = 0.99
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class _Moment(NamedTuple):
     changes: Changes | None
     subjects: dict[str, list[Subject]]
     """By the key of the view that found them."""
+    second: Second | None
+    """Kept only if a concept has corrections."""
 
 
 class Scoring:
@@ -74,6 +80,7 @@ class Scoring:
             for model in models
         ]
         self._finders = {one.view.key: one.view for *_, scorers in self._tracks for one in scorers.values()}
+        self._correction_views = correction_views(models)
         self._recent: deque[_Moment] = deque(maxlen=WINDOW)
         self._count = 0
 
@@ -83,7 +90,9 @@ class Scoring:
             track.push(second)
         changes = changes_in(self._describe(ACTIVITY, second)) if self._finders or self._moving else None
         subjects = {key: view.read(self._describe(view, second)) for key, view in self._finders.items()}
-        self._recent.append(_Moment(second.start, second.end, changes, subjects))
+        keys = {view.key: self._describe(view, second) for view in self._correction_views}
+        kept = replace(second, described={**second.described, **keys}) if keys else None
+        self._recent.append(_Moment(second.start, second.end, changes, subjects, kept))
         self._count += 1
         if self._count < WINDOW:
             return None
@@ -104,6 +113,8 @@ class Scoring:
         """Subjects count from `moments`."""
         scores: dict[str, Score] = {}
         changes = moments[len(moments) // WINDOW].changes
+        seconds = [moment.second for moment in self._recent if moment.second]
+        observation = Observation(self._describe, seconds) if seconds else None
         for model, track, scorers in self._tracks:
             music = float(model.music.fuse(track.votes(model.music))[0]) if model.music else 0.0
             for name, concept in model.concepts.items():
@@ -111,9 +122,13 @@ class Scoring:
                 score = Score(float(concept.fuse(votes, music)[0]), concept, votes)
                 if score.probability >= concept.threshold:
                     score = replace(score, region=track.region(concept))
+                if observation and concept.memories:
+                    score = _corrected(score, observation.verdicts(model, concept), music)
                 if name in scorers:
                     alone = name in self._moving and not (changes and changes.camera_moves)
-                    score = _with_subject(score, _best(scorers[name], moments), music, alone=alone)
+                    score = _with_subject(
+                        score, _best(scorers[name], moments, concept, observation), music, alone=alone
+                    )
                 elif name in self._moving and not (changes and changes.amount):
                     score = Score(0.0, concept, {})
                 if name not in scores or score.probability > scores[name].probability:
@@ -121,9 +136,25 @@ class Scoring:
         return Window(start, end, scores)
 
 
-def _best(scorer: SubjectScorer, moments: Sequence[_Moment]) -> Evidence | None:
+def _corrected(score: Score, verdicts: Mapping[str, bool | None], music: float) -> Score:
+    """Without the votes of a sense that is known to err here, or certain where it is known to miss."""
+    concept = score.concept
+    if True in verdicts.values():
+        return replace(score, probability=max(score.probability, MARKED))
+    if False not in verdicts.values():
+        return score
+    votes = {key: one for key, one in score.votes.items() if verdicts.get(SENSES[concept.voters[key].medium]) is None}
+    return Score(min(score.probability, float(concept.fuse(votes, music)[0])), concept, votes)
+
+
+def _best(
+    scorer: SubjectScorer, moments: Sequence[_Moment], concept: Concept, observation: Observation | None
+) -> Evidence | None:
     """From the first of the moments that shows the concept, so that the region is of the second that it stands for."""
-    found = [evidence for moment in moments if (evidence := scorer.best(moment.subjects[scorer.view.key]))]
+    subjects = [moment.subjects[scorer.view.key] for moment in moments]
+    if observation and (memory := concept.memories.get("seen")):
+        subjects = [[one for one in own if not observation.denies(memory, one.box)] for own in subjects]
+    found = [evidence for own in subjects if (evidence := scorer.best(own))]
     if not found:
         return None
     likeliest = max(found, key=lambda evidence: evidence.probability)

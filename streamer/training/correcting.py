@@ -1,198 +1,104 @@
-"""Correcting a model's false positives and false negatives, with none of the data that it was trained on.
-
-Each classifier is kept, and gets the smallest correction that moves the marked windows to the right side. That
-is an RBF residual with a narrow kernel, so it changes nothing that looks or sounds different from them.
-"""
+"""Correcting a model's false positives and false negatives, and checking what that did."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
-from scipy.special import logit
 
-from streamer.arrays import Array
-from streamer.events.smoothing import RELEASE
-from streamer.model.concept import SENSES, CalibratedClassifier, Concept
+from streamer.model.concept import Concept
 from streamer.model.model import Model
-from streamer.model.scorers import Corrected, Rbf, Scorer
-from streamer.model.scoring import Score
 from streamer.model.selection import select
-from streamer.training.features import FileFeatures
-from streamer.training.labels import Row
-from streamer.training.negatives import background_of
+from streamer.training.checking import Claim, Findings, Footage, changes_elsewhere, claims_of, compared, described
+from streamer.training.fixed_camera import MAX_ROWS, taught_more
+from streamer.training.labels import SENSES, Row
+from streamer.training.marks import Marker, empty_memory, ordinary_keys
 from streamer.training.reading import Reader
-from streamer.training.replay import replay, views_to_replay
-from streamer.training.spans import by_file, segments
+from streamer.training.replay import views_to_replay
+from streamer.training.spans import by_file
+from streamer.views.patches import PATCHES
 
 log = logging.getLogger(__name__)
-
-# Marked windows are moved this far past the threshold, in log-odds, and further each round if that was not enough.
-CLEARANCES = (2.0, 4.0, 7.0, 10.0)
-# An RBF falls off from its centre, so it overshoots by a share of the error, to cover the same scene on another day.
-OVERSHOOT = 0.3
-# The RBF kernel falls to 1/e at this share of the squared distance between two unrelated windows.
-WIDTH = 0.25
-SLACK = 0.01
-MOST_POINTS = 600
-
-Files = Sequence[tuple[Sequence[Row], FileFeatures]]
-# By features and by whether the concept is present: the features again, and the bound on a voter's log-odds there.
-Bounds = dict[tuple[bytes, bool], tuple[Array, float]]
-
-
-@dataclass(frozen=True)
-class _Watched(Scorer):
-    """Notes the features that it is asked about, which include those of subjects' crops and of the cascade."""
-
-    scorer: Scorer
-    asked: list[Array] = field(default_factory=list)
-
-    def margins(self, features: Array) -> Array:
-        self.asked.extend(features)
-        return self.scorer.margins(features)
-
-    def take(self) -> list[Array]:
-        taken, self.asked[:] = self.asked.copy(), []
-        return taken
-
-
-class _Look(NamedTuple):
-    """A window's score, and the features that each voter was asked about for it."""
-
-    score: Score
-    features: dict[str, list[Array]]
-
-
-@dataclass(frozen=True)
-class _Span:
-    row: Row
-    present: bool
-    sense: str | None
-    looks: Sequence[_Look]
-
-    def wrong(self, concept: Concept, clearance: float = 0.0) -> bool:
-        """Whether the span fails to be `clearance` beyond the threshold, on its right side."""
-        peak = logit(max(look.score.probability for look in self.looks))
-        if self.present:
-            return bool(peak < logit(concept.threshold) + clearance)
-        return bool(peak >= logit(RELEASE * concept.threshold) - clearance)
-
-    def bounds(self, concept: Concept, clearance: float, wrong: bool) -> Iterator[tuple[str, Array, float]]:
-        """For each voter's features, the log-odds not to exceed, or if the concept is present not to fall below."""
-        line = float(logit(min(concept.threshold, 0.99)))
-        # A span is seldom filled by its concept, so only the likelier half of a missed one is raised.
-        middle = np.median([look.score.probability for look in self.looks])
-        for score, asked in self.looks:
-            raised = self._finders(concept, score) if wrong and score.probability >= middle else ()
-            for key, features in ((voter, one) for voter in asked for one in asked[voter]):
-                now = float(concept.voters[key].logits(features[None])[0])
-                if self.present and key in raised:
-                    yield key, features, line + clearance + OVERSHOOT * max(line - now, 0)
-                elif self.present:
-                    yield key, features, min(now, line + CLEARANCES[0])
-                elif wrong:
-                    yield key, features, line - clearance - OVERSHOOT * max(now - line, 0)
-                else:
-                    yield key, features, max(now, line - clearance)
-
-    def _finders(self, concept: Concept, score: Score) -> list[str]:
-        """The voters that should have found the concept: those of the row's sense, or of the one that came nearest."""
-        senses = {key: SENSES[voter.medium] for key, voter in concept.voters.items()}
-        nearest = max(score.votes, key=lambda key: score.votes[key][0], default="")
-        return [key for key, sense in senses.items() if sense == (self.sense or senses.get(nearest))]
 
 
 def correct(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Reader) -> tuple[Model, dict[str, Any]]:
     """`model` with the concepts `names` adjusted to the rows, and a note on each."""
-    files = [own for own in by_file(rows).values() if any(row.truth(name) is not None for row in own for name in names)]
-    described = list(reader.read(files, views_to_replay(select([model], concepts=names)[0])))
-    concepts, notes = dict(model.concepts), {}
     for name in names:
-        [alone] = select([model], concepts=[name])
-        concept, before, after = _correct(alone, name, list(zip(files, described, strict=True)))
-        if after < before:
-            concepts[name] = replace(concept, voters={**concepts[name].voters, **concept.voters})
-        for where in sorted(after):
-            log.warning("%s: %r is still wrong here; do other rows say the opposite of a scene like it?", where, name)
-        notes[name] = {
-            "examples": sum(row.truth(name) is not None for row in rows),
-            "threshold": concepts[name].threshold,
-            "advice": f"corrected {len(before - after)} of {len(before)} mistakes" if before else "was right already",
-        }
-    return replace(model, concepts=concepts), notes
+        concept = model.concepts[name]
+        memories = {sense: empty_memory(model, concept, sense) for sense in sorted(concept.senses)}
+        model = _with(model, name, replace(concept, memories=memories | dict(concept.memories)))
+    keys = [memory.view for name in names for memory in model.concepts[name].memories.values()]
+    keys += [PATCHES] * any(view.medium == "picture" for view in keys)
+    views = views_to_replay(select([model], concepts=names)[0]) | {view.key: view for view in keys}
+    files = [own for own in by_file(rows).values() if any(_speaks_of(row, names) for row in own)]
+    footage = [Footage(own, found) for found, own in zip(reader.read(files, views), files, strict=True)]
+    notes = {}
+    for name in names:
+        concept, notes[name] = _correct(model, name, footage)
+        model = _with(model, name, concept)
+    return model, notes
 
 
-def _correct(model: Model, name: str, files: Files) -> tuple[Concept, set[str], set[str]]:
-    """The corrected concept, and the rows that it got wrong before and gets wrong now."""
-    best = concept = original = model.concepts[name]
-    bounds: dict[str, Bounds] = {key: {} for key in original.voters}
-    spans = _marked(model, name, concept, files)
-    before = after = _mistakes(spans, concept)
-    for clearance in CLEARANCES:
-        unsettled = [span.wrong(concept, CLEARANCES[0] * (span.row.where in before)) for span in spans]
-        if not any(unsettled):
+def check_new(model: Model, rows: Sequence[Row], names: Sequence[str], reader: Reader) -> dict[str, list[Any]]:
+    """How each new concept does on its own spans, if those are few. Cross-validation speaks for the rest."""
+    spanned = [own for own in by_file(rows).values() if any(not row.whole and _speaks_of(row, names) for row in own)]
+    files = spanned if len(rows) <= MAX_ROWS else []
+    found = reader.read(files, views_to_replay(select([model], concepts=names)[0]))
+    results: dict[str, list[Any]] = {name: [] for name in names}
+    for one, own in zip(found, files, strict=True):
+        for name in names:
+            findings = Findings(model, name)
+            claims = claims_of(name, model.concepts[name].senses, Footage(own, one))
+            results[name] += [compared(claim, None, findings) for claim in claims]
+    return results
+
+
+def _correct(model: Model, name: str, files: Sequence[Footage]) -> tuple[Concept, dict[str, Any]]:
+    concept, before = model.concepts[name], Findings(model, name)
+    claims = [claim for footage in files for claim in claims_of(name, concept.senses, footage)]
+    files = list(dict.fromkeys(claim.footage for claim in claims))
+    for candidate in taught_more(name, concept, [(one.rows, one.described) for one in files]):
+        taught = before if candidate is concept else Findings(_with(model, name, candidate), name)
+        if all(taught.right(claim) for claim in claims if before.right(claim)):
             break
-        for span, wrong in zip(spans, unsettled, strict=True):
-            for key, features, bound in span.bounds(concept, clearance, wrong):
-                _, earlier = bounds[key].get(point := (features.tobytes(), span.present), (None, bound))
-                bounds[key][point] = features, max(bound, earlier) if span.present else min(bound, earlier)
-        voters = {key: _with_residual(voter, bounds[key], model) for key, voter in original.voters.items()}
-        concept = replace(original, voters=voters)
-        spans = _marked(model, name, concept, files)
-        if (mistakes := _mistakes(spans, concept)) <= after:  # contradictory rows must not spoil what was right
-            best, after = concept, mistakes
-    return best, before, after
+    concept, overruled = Marker(_with(model, name, candidate), name, taught).corrected(claims)
+    after = Findings(_with(model, name, concept), name)
+    for claim in (claim for claim in claims if not after.right(claim)):
+        log.warning("%s: %r is still wrong here; do other rows say the opposite of it?", claim.row.where, name)
+    return concept, {
+        "examples": len(claims),
+        "threshold": concept.threshold,
+        "advice": _outcome(claims, before, after, len(overruled)),
+        "spans": [compared(claim, before, after) for claim in claims],
+        "elsewhere": [change for one in files for change in changes_elsewhere(one, claims, before, after)],
+        "not_kept": [described(span) for span in sorted(overruled, key=str)],
+        "ordinary": _ordinary(concept),
+    }
 
 
-def _mistakes(spans: Sequence[_Span], concept: Concept) -> set[str]:
-    return {span.row.where for span in spans if span.wrong(concept)}
+def _outcome(claims: Sequence[Claim], before: Findings, after: Findings, overruled: int) -> str:
+    mistakes = [claim for claim in claims if not before.right(claim)]
+    spoilt = sum(before.right(claim) and not after.right(claim) for claim in claims)
+    outcome = (
+        f"corrected {sum(map(after.right, mistakes))} of {len(mistakes)} mistakes" if mistakes else "was right already"
+    )
+    return outcome + (f"; could not keep {spoilt + overruled} of its other labels" if spoilt + overruled else "")
 
 
-def _marked(model: Model, name: str, concept: Concept, files: Files) -> list[_Span]:
-    """Score the files with `concept`, and note what it saw where the rows speak of it."""
-    watchers = {key: _Watched(voter.scorer) for key, voter in concept.voters.items()}
-    voters = {key: replace(voter, scorer=watchers[key]) for key, voter in concept.voters.items()}
-    watched = replace(model, concepts={name: replace(concept, voters=voters)})
-    spans = []
-    for rows, described in files:
-        looks: list[_Look] = []
-        for window, seconds in replay(watched, described):
-            features = {key: watcher.take() for key, watcher in watchers.items()}
-            looks += [_Look(window.scores[name], features)] * len(seconds)
-        for row, marked in segments(rows, len(looks)):
-            if (present := row.truth(name)) is not None:
-                spans.append(_Span(row, present, row.present.get(name), [looks[second] for second in marked]))
-    return spans
+def _ordinary(concept: Concept) -> dict[str, int]:
+    """How many windows of ordinary footage the marks were checked against, and how many they reach."""
+    windows = reached = 0
+    for memory in concept.memories.values():
+        if memory.marks and (keys := ordinary_keys(memory.view)) is not None:
+            within = np.vstack([mark.distances(keys) <= mark.radii[:, None] for mark in memory.marks])
+            windows, reached = windows + len(keys), reached + int(within.any(axis=0).sum())
+    return {"windows": windows, "reached": reached}
 
 
-def _with_residual(voter: CalibratedClassifier, bounds: Bounds, model: Model) -> CalibratedClassifier:
-    """`voter` plus the RBF residual of least norm that keeps within `bounds`."""
-    if not bounds or voter.slope <= 0:
-        return voter
-    points, limits = map(np.array, zip(*bounds.values(), strict=True))
-    signs = np.array([1.0 if present else -1.0 for _, present in bounds])
-    shortfalls = signs * (limits - voter.logits(points)) / voter.slope
-    if shortfalls.max() <= 1e-4:
-        return voter
-    kept = np.argsort(-shortfalls)[:MOST_POINTS]
-    points, signs, shortfalls = points[kept], signs[kept], shortfalls[kept]
-    scale = np.full(points.shape[1], (WIDTH * _unrelated(voter, points, model)) ** -0.5, np.float32)
-    supports = (points * scale).astype(np.float32)
-    kernel = Rbf(scale, supports, signs, 0.0).similarities(points) * np.outer(signs, signs)
-    # The dual problem, to minimise a'Ka / 2 - a'shortfalls over a >= 0, as non-negative least squares.
-    root = cholesky(kernel + SLACK * np.eye(len(kernel)))
-    heights, _ = nnls(root, solve_triangular(root, shortfalls, trans="T"), maxiter=30 * len(root))
-    residual = Rbf(scale, supports[heights > 0], (heights * signs)[heights > 0].astype(np.float32), 0.0)
-    return replace(voter, scorer=Corrected(voter.scorer, residual))
+def _speaks_of(row: Row, names: Sequence[str]) -> bool:
+    return row.split != "test" and any(row.truth(name, sense) is not None for name in names for sense in SENSES)
 
 
-def _unrelated(voter: CalibratedClassifier, points: Array, model: Model) -> float:
-    """The usual squared distance between two unrelated windows."""
-    background = background_of(model.views[voter.views[0]]) if len(voter.views) == 1 else None
-    if background is not None:
-        return 2 * float(background.var(axis=0).sum())
-    return float(np.square(points).sum(axis=1).mean()) or 1.0
+def _with(model: Model, name: str, concept: Concept) -> Model:
+    return replace(model, concepts={**model.concepts, name: concept})

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaincinv
 
 from streamer.arrays import Array
 from streamer.config.schema import checked_keywords, documented
@@ -147,14 +148,26 @@ def _events(smoother: Smoother[None], windows: Sequence[Window], scores: Array, 
 
 
 def _event_figures(counts: Counter[str], seconds: float) -> dict[str, Any]:
-    events = counts["true_positives"] + counts["false_positives"]
+    false = counts["false_positives"]
+    events = counts["true_positives"] + false
     return {
         "event_precision": counts["true_positives"] / events if events else None,
         "event_recall": counts["recalled"] / counts["occurrences"] if counts["occurrences"] else None,
-        "false_events_per_hour": counts["false_positives"] * 3600 / seconds if seconds else None,
+        "false_events_per_hour": false * 3600 / seconds if seconds else None,
+        "false_events_per_hour_interval": [count * 3600 / seconds for count in _poisson_interval(false)]
+        if seconds
+        else None,
+        "false_events": false,
+        "recalled": counts["recalled"],
+        "seconds": round(seconds, 3),
         "events": events,
         "occurrences": counts["occurrences"],
     }
+
+
+def _poisson_interval(count: int) -> tuple[float, float]:
+    """The exact 95% confidence interval of a mean count (Garwood)."""
+    return float(gammaincinv(count, 0.025)) if count else 0.0, float(gammaincinv(count + 1, 0.975))
 
 
 def _accuracy(files: Sequence[Sequence[Row]], means: Array, model: Model) -> float | None:

@@ -12,7 +12,7 @@ from streamer.model.windows import WINDOW, windows
 from streamer.training.codebooks import fit_encoder
 from streamer.training.features import FileFeatures
 from streamer.training.labels import Row
-from streamer.training.spans import SURROUNDINGS, seconds_of, segments, wanted_seconds
+from streamer.training.spans import segments, surroundings
 from streamer.views.base import View
 
 # Windows overlap, so a few of each row say nearly all that it has to say.
@@ -120,17 +120,8 @@ def bags_of(rows: Sequence[Row], described: FileFeatures, most: int, most_unlabe
         else:
             yield from (Bag(row, "unlabelled", [window]) for window in sample(seconds, most_unlabelled))
     nothing = Row(rows[0].path, complete=True, group=rows[0].group)
-    for window in sample(_surroundings(rows, count), min(most * len(rows), MAX_SURROUNDINGS)):
+    for window in sample(surroundings(rows, count), min(most * len(rows), MAX_SURROUNDINGS)):
         yield Bag(nothing, "surroundings", [window], 1 / WINDOW)
-
-
-def _surroundings(rows: Sequence[Row], count: int) -> list[int]:
-    """The seconds near the rows' spans whose windows touch none of them."""
-    taken = {second + step for row in rows for second in seconds_of(row, count) for step in (-2, -1, 0, 1, 2)}
-    near = wanted_seconds([row for row in rows if row.split != "test"], SURROUNDINGS - WINDOW)
-    return [
-        second for second in (range(count) if near is None else sorted(near)) if second < count and second not in taken
-    ]
 
 
 def fit_views(views: Mapping[str, View], bags: Sequence[Bag]) -> dict[str, View]:

@@ -13,17 +13,21 @@ from streamer.model.terms import terms_of_views
 from streamer.training import negatives
 from streamer.training.cross_validation import Candidate, cross_validate
 from streamer.training.examples import Examples, bags_of, encode, fit_views, windows_per_row
+from streamer.training.fixed_camera import by_patches, may_be_fixed
 from streamer.training.fusion import fuse
 from streamer.training.labels import Row
+from streamer.training.memories import memories_of
 from streamer.training.model_selection import choose_candidates, choose_views
 from streamer.training.music import discount_music, music_in
+from streamer.training.patch_fitting import VIEW
 from streamer.training.pseudo_labels import pseudo_label
 from streamer.training.reading import Reader
 from streamer.training.spans import by_file
-from streamer.training.summary import summarise
+from streamer.training.summary import on_one_camera, summarise
 from streamer.training.table import LabelsError
 from streamer.training.thresholds import choose_threshold
 from streamer.views.base import View
+from streamer.views.patches import PATCHES
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +79,21 @@ def fit_concepts(
         scores = validation.scores(concept, music)
         threshold = choose_threshold(scores, validation, no_negatives=no_negatives)
         voters = {key: voter for key, voter in concept.voters.items() if voter.weight > 0}
-        learnt[name] = replace(concept, voters=voters, threshold=threshold)
+        concept = replace(concept, voters=voters, threshold=threshold)
+        learnt[name] = replace(concept, memories=memories_of(name, concept, views, examples))
         notes[name] = summarise(name, learnt[name], validation, scores, rows)
+    fixed = [name for name in concepts if _chooses_freely(config) and may_be_fixed(name, examples, "picture_strong")]
+    patches = list(zip(files, reader.read(files, {PATCHES.key: PATCHES}), strict=True)) if fixed else []
+    for name in fixed:
+        if matched := by_patches(name, patches, learnt[name], validations[name], notes[name]["ap"]):
+            views[VIEW], learnt[name], notes[name] = PATCHES, matched[0], on_one_camera(notes[name], *matched)
     if no_negatives:
         log.info("no example is labelled 'none'; a few from your own video are the best guard against false events")
     return Model("", views, learnt, about={"concepts": notes}, terms=terms_of_views(views.values()))
+
+
+def _chooses_freely(config: TrainingConfig) -> bool:
+    return not (config.views or config.paper or config.bootstrap) and config.classifier == config.fusion == "auto"
 
 
 def _usable(

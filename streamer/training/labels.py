@@ -1,6 +1,7 @@
 """What the user says is in each file: from a CSV, a folder per concept, or Label Studio's export."""
 
 import logging
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -119,6 +120,7 @@ def _parse_row(where: str, cells: Mapping[str, str], folder: Path) -> Row:
     end = parse_time(cells["end"]) if cells.get("end") else None
     if end is not None and end <= start:
         raise ValueError(f"the span ends at {end:g} s, which is not after its start at {start:g} s")
+    fold = slug(cells.get("fold", "").removesuffix(".0"))
     return Row(
         path,
         where,
@@ -129,9 +131,9 @@ def _parse_row(where: str, cells: Mapping[str, str], folder: Path) -> Row:
         start,
         end,
         text=cells.get("text", ""),
-        group=cells.get("group", "").casefold() or str(path),
+        group=cells.get("group", "").casefold() or _own_group(path, fold),
         split=slug(cells.get("split", "")),
-        fold=slug(cells.get("fold", "").removesuffix(".0")),
+        fold=fold,
     )
 
 
@@ -175,11 +177,28 @@ def _folder_table(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _check_splits(rows: Sequence[Row]) -> None:
+    """A named group stays on one side of every split. A file may be split by time."""
     first: dict[str, Row] = {}
-    for row in rows:
-        other = first.setdefault(row.group, row)
-        if (other.split == "test") != (row.split == "test") or (row.fold and other.fold and row.fold != other.fold):
-            raise LabelsError(
-                f"{row.where}: its split or fold differs from that of {other.where}, in the same group; "
-                "move one, or tell them apart in the 'group' column"
-            )
+    latest: dict[Path, dict[tuple[bool, str], Row]] = {}
+    for row in sorted(rows, key=lambda row: row.start):
+        if row.group != _own_group(row.path, row.fold):
+            if _apart(row, other := first.setdefault(row.group, row)):
+                raise LabelsError(
+                    f"{row.where}: its split or fold differs from that of {other.where}, in the same group; "
+                    "move one, or tell them apart in the 'group' column"
+                )
+            continue
+        sides = latest.setdefault(row.path, {})
+        for other in sides.values():
+            if _apart(row, other) and row.start < (other.end or math.inf):
+                raise LabelsError(f"{row.where}: its split or fold is not that of {other.where}, which it overlaps")
+        side = row.split == "test", row.fold
+        sides[side] = max(row, sides.get(side, row), key=lambda one: one.end or math.inf)
+
+
+def _apart(row: Row, other: Row) -> bool:
+    return (other.split == "test") != (row.split == "test") or bool(row.fold and other.fold and row.fold != other.fold)
+
+
+def _own_group(path: Path, fold: str) -> str:
+    return f"{path} in fold {fold}" if fold else str(path)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from streamer.model.windows import WINDOW
 from streamer.training.labels import Row
 from streamer.training.table import LabelsError
 
@@ -35,6 +36,15 @@ def wanted_seconds(rows: Sequence[Row], around: int = SURROUNDINGS) -> frozenset
         return None
     spans = {(max(int(row.start) - around, 0), int(row.end or 0) + around + 1) for row in rows}
     return frozenset(second for span in spans for second in range(*span))
+
+
+def surroundings(rows: Sequence[Row], count: int, margin: int = WINDOW - 1) -> list[int]:
+    """The seconds near the rows' spans, but over `margin` from each: by default, so that their windows touch none."""
+    taken = {second + step for row in rows for second in seconds_of(row, count) for step in range(-margin, margin + 1)}
+    near = wanted_seconds([row for row in rows if row.split != "test"], SURROUNDINGS - WINDOW)
+    return [
+        second for second in (range(count) if near is None else sorted(near)) if second < count and second not in taken
+    ]
 
 
 def check_spans(rows: Iterable[Row], duration: float) -> None:

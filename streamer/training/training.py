@@ -21,7 +21,7 @@ from streamer.model.model import Model
 from streamer.model.terms import strictest
 from streamer.names import without_sense
 from streamer.serialization import to_json
-from streamer.training.correcting import correct
+from streamer.training.correcting import check_new, correct
 from streamer.training.fitting import fit_concepts
 from streamer.training.labels import Labels, Row, concepts_of, rows_of
 from streamer.training.model_selection import choose_views
@@ -77,13 +77,14 @@ def train(
     notes: dict[str, Any] = {}
     with open_reader(settings) as reader:
         if corrected := sorted(named & model.concepts.keys()):
-            model, notes = correct(model, training_rows, corrected, reader)
+            model, notes = correct(model, rows, corrected, reader)
         if new:
             detector = detector_of(model) or shipped_detector()
             fitted = fit_concepts(rows, new, config, reader, detector)
             if detector and model.music is None and any(c.music_discount for c in fitted.concepts.values()):
                 model = _joined(model, detector)
             model, notes = _joined(model, fitted), notes | fitted.about["concepts"]
+            notes |= {name: notes[name] | {"spans": own} for name, own in check_new(model, rows, new, reader).items()}
     about = {"concepts": notes} | ({"base": model.name} if base else {})
     model = replace(model, name=Path(output).stem if output else "trained", about=about)
     if output is not None:
@@ -113,6 +114,11 @@ def _is_model(path: Path) -> bool:
 
 def _check_concepts(rows: Sequence[Row], new: Sequence[str], named: set[str], base: Model) -> None:
     known = {*new, *base.concepts}
+    if named and base.concepts and not named & known:
+        raise LabelsError(
+            f"{base.name} has no concept {min(named)!r} to correct; "
+            "events of --keywords, --sounds, --find and --objects come from no model, and cannot be corrected"
+        )
     if not named & known:
         raise LabelsError("no row outside the test split labels a concept; a file of corrections needs --base")
     if len(new) > MAX_CONCEPTS:

@@ -53,13 +53,13 @@ class Embedding(View):
             if blocks.shape != embedded.shape or np.abs(blocks - embedded).max() > UNCHANGED:
                 if _is_flat(pixels):
                     return None
-                embedded, embedding = blocks, self._descriptors(network(picture=pixels))
+                embedded, embedding = blocks, self._descriptors(network(picture=pixels), pixels)
             shown = second.picture
             return embedding
 
         return describe
 
-    def _descriptors(self, outputs: dict[str, Array]) -> Array:
+    def _descriptors(self, outputs: dict[str, Array], pixels: Array) -> Array:
         return outputs["embedding"] / np.linalg.norm(outputs["embedding"])
 
     def _pixels(self, picture: Picture) -> Array:

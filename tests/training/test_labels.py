@@ -89,7 +89,7 @@ def test_what_a_row_says(folder, cells, concept, sense, truth):
         ("b.mp4,?", "no letter"),
         ("b.mp4,dog,1,2,dog", "both present and absent"),
         ("b.mp4,dog,1,5,2,5,", "more cells"),
-        ("sub/a.mp4,dog,,,,test", "same group"),
+        ("sub/a.mp4,dog,,,,test", "which it overlaps"),
     ],
 )
 def test_a_wrong_row_is_named(folder, line, message):
