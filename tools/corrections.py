@@ -1,6 +1,7 @@
 """Measure corrections and small changes: python -m tools.corrections [TEST...]. docs/corrections.md has the figures."""
 
 import argparse
+import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -91,6 +92,24 @@ def same_camera() -> Results:
         yield name, "{removed} of {} removed; {kept} of {others} other events kept".format(len(events), **counts)
 
 
+def again() -> Results:
+    """Mark a copy that is cut 0.4 s later, dimmer, quieter and compressed again. Does the original's event go?"""
+    general, paths = load_model("general"), [row.path for row in read_labels(DATA / "everyday")]
+    spoil = "-vf eq=brightness=-0.04 -af volume=0.6 -preset ultrafast -crf 28 -b:a 48k"
+    for name in CONCEPTS:
+        events, counts = marked_wrong(name, firing(general, name, paths)), Counter[str]()
+        for row in np.random.default_rng(0).permutation(events)[:DRAWS]:
+            if not (copy := cache_folder("bench") / f"again-{row.path.name}").exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                subprocess.run(
+                    ["ffmpeg", "-v", "error", "-ss", "0.4", "-i", row.path, *spoil.split(), copy], check=True
+                )
+            after = firing(train([Row(copy, absent=row.absent)], base=general), name, [row.path])
+            left = after[row.path][row.start : row.end]
+            counts.update(removed=not left.any(), gone=int((~left).sum()), seconds=len(left))
+        yield name, "{removed} of {} removed, and {gone} of their {seconds} s".format(DRAWS, **counts)
+
+
 def rounds() -> Results:
     """Ten models, each from the one before. A round marks an event wrong, and three quiet seconds as a miss."""
     general, paths = load_model("general"), [row.path for row in read_labels(DATA / "everyday")]
@@ -160,7 +179,7 @@ def _each_second(path: Path) -> list[Array]:
     return [frame.to_ndarray(format="rgb24") for frame in frames.values()]
 
 
-TESTS = {test.__name__: test for test in (one_wrong, same_camera, rounds, shelf, small_changes)}
+TESTS = {test.__name__: test for test in (one_wrong, same_camera, again, rounds, shelf, small_changes)}
 
 
 def main() -> None:

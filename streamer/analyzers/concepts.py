@@ -35,10 +35,10 @@ class ConceptAnalyzer(Analyzer):
         finders = [] if settings.fast else subject_views(self.models, self.moving)
         self.views = [view for model in self.models for view in model.views.values()]
         self.views += [ACTIVITY, *finders] if finders or self.moving else []
+        self.views += correction_views(self.models)
         gated = {model.views[model.cascade.strong].key for model in self.models if model.cascade}
         self.steady_views = [view for view in self.views if view.key not in gated]
         """Those that run every second."""
-        self.views += correction_views(self.models)
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self | None:
