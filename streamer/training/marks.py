@@ -29,7 +29,7 @@ from streamer.views.picture import MobileNet
 from streamer.views.sound import Spectrogram
 
 # The furthest that a mark reaches, as a cosine distance between windows.
-RADII = {"picture": 0.2, "motion": 0.1, "sound": 0.04, "text": 0.1}
+RADII = {"picture": 0.25, "motion": 0.1, "sound": 0.07, "text": 0.1}
 # Nearer than this, two windows are the same but for rounding.
 SAME = 1e-3
 # A mark stops at this share of the way to the nearest ordinary window, and to one with the opposite label.
