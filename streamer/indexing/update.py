@@ -13,6 +13,7 @@ from streamer.config.settings import Settings
 from streamer.errors import StreamerError, UsageError
 from streamer.indexing.files import Changes, reconcile
 from streamer.outputs.log_files import LOG_SUFFIXES, is_log, logs_at
+from streamer.paths import matches
 from streamer.sources.inputs import find_files
 from streamer.storage.library.file_rows import FileVersion, find_source
 from streamer.storage.library.recipes import Recipes
@@ -47,7 +48,7 @@ def update(
     """A file or log that fails is logged and counted, and the others go on."""
     locations = check_locations(locations)
     places = [Path(os.path.abspath(os.path.expanduser(location))) for location in locations]
-    logs = [path for place in places for path in logs_at(place) if path == place or is_log(path)]
+    logs = [path for place in places for path in _logs(place)]
     files, failed = _find_media(
         [place for place in places if place.suffix.lower() not in LOG_SUFFIXES or place.is_dir()], store, settings, logs
     )
@@ -75,6 +76,13 @@ def check_locations(locations: Iterable[str | Path]) -> list[str | Path]:
     if any(is_stream(str(location)) for location in locations):
         raise UsageError("index takes files and event logs; for cameras, give --library to annotate or serve")
     return locations
+
+
+def _logs(place: Path) -> list[Path]:
+    """A folder may hold other JSON. A file that is named as a log has to be one."""
+    if place.is_dir():
+        return list(filter(is_log, logs_at(place)))
+    return [path for named in logs_at(place) for path in ([] if named.exists() else matches(str(named))) or [named]]
 
 
 def _find_media(
@@ -107,6 +115,8 @@ def _read(
     outcome.unchanged += 0 if embeds else len(changes.without_embeddings)
     if not (due := changes.new + again):
         return
+    if again:
+        log.info("reading %d file(s) again, since they, their subtitles or the settings have changed", len(again))
     runner = Runner(
         [file.path for file in due], settings, OutputSettings(library=str(store.folder), no_embeddings=not embeds)
     )

@@ -28,7 +28,7 @@ def annotate_files(
     settings = pipeline.settings
     with workers.executor(settings.cluster, min(settings.jobs or workers.cores(), len(files))) as pool:
         if settings.cluster is None:
-            pipeline.warm_up()  # so that networks are fetched once, and not in every worker
+            pipeline.fetch()  # so that networks are fetched once, and not in every worker
         task = settings.portable(), pipeline.run, wanted, _own_classes(pipeline)
         upcoming = iter(files)
         pending: dict[Future[list[Record]], FileInput] = {}

@@ -63,3 +63,10 @@ class Camera:
 
 def unit(rows):
     return (rows / np.linalg.norm(rows, axis=-1, keepdims=True)).astype(np.float32)
+
+
+def marked(number):
+    """A vector that is like no other number's, and compresses well."""
+    vector = np.zeros(768)
+    vector[[number % 300, 300 + number // 300]] = 1
+    return unit(vector)

@@ -85,3 +85,13 @@ def test_a_camera_of_which_nothing_is_left_is_forgotten(store):
     ten_days(store)
     Retention(store, 30, None).enforce()
     assert [source["name"] for source in store.sources()] == ["porch"] and len(days_of(store)) == 10
+
+
+def test_a_clock_that_was_set_late_does_not_make_the_whole_run_old(store):
+    camera = Camera(store, origin=1000.0)
+    camera.event("dog", 0, 5)
+    camera.reach(30)
+    camera.origin = time.time() - 1000
+    camera.event("cat", 100, 110)
+    Retention(store, 30, None).enforce()
+    assert store.concepts() == ["cat"]

@@ -17,7 +17,7 @@ from streamer.storage.library.filters import listed
 
 SIZE, BLOCK = 768, 1024
 WORDS = SIZE // 64
-QUERY_BITS = 4
+QUERY_BITS = 3
 ENTRY = np.dtype([("id", "<i8"), ("recording", "<u4"), ("start", "<f4"), ("end", "<f4"), ("scale", "<f4")])
 
 

@@ -8,13 +8,14 @@ from streamer.config.settings import Settings
 from streamer.speech.subtitles import subtitles_beside
 from streamer.storage.library.file_rows import FileVersion
 
-WITHOUT_EFFECT = frozenset({"every_frame", "offline", "hwaccel", "provider", "transport", "jobs", "cluster"})
+WITHOUT_EFFECT = frozenset({"shots", "every_frame", "offline", "hwaccel", "provider", "transport", "jobs", "cluster"})
 
 
 class Recipes:
     def __init__(self, settings: Settings) -> None:
         # Defaults are left out, so that a new setting in a later release does not make every file due.
-        given = {name: getattr(settings.portable(), name) for name in sorted(Settings.fields().keys() - WITHOUT_EFFECT)}
+        settings = settings.portable()
+        given = {name: getattr(settings, name) for name in sorted(Settings.fields().keys() - WITHOUT_EFFECT)}
         given = {name: value for name, value in given.items() if value != Settings.convert(name, None)}
         if "model" in given:
             given["model"] = [one if isinstance(one, str | Path) else os.urandom(8) for one in given["model"]]

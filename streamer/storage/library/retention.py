@@ -17,6 +17,11 @@ STEPS_IN_HISTORY, SHORTEST_STEP = 200, 5.0
 # A clip is still being written for a while after its event.
 YOUNGEST = 60.0
 
+_CAMERAS = "stretches JOIN recordings ON recordings.id = recording JOIN sources ON sources.id = source WHERE live"
+# A stretch's clock says nothing of later ones: it may have been set only since.
+_NEXT_START = """(SELECT min(start) FROM stretches AS later
+                  WHERE later.recording = stretches.recording AND later.start > stretches.start)"""
+
 
 class Retention:
     def __init__(self, database: Database, days: float | None, cap: int | None) -> None:
@@ -63,7 +68,9 @@ class Retention:
     def _forget_before(self, cutoff: float) -> float:
         with self._database.writing() as sql:
             due = sql.execute(
-                f"SELECT recording, max(start + ?1 - at) FROM {_CAMERAS} AND at < ?1 GROUP BY recording", (cutoff,)
+                f"""SELECT recording, max(min(start + ?1 - at, coalesce({_NEXT_START}, 1e10)))
+                    FROM {_CAMERAS} AND at < ?1 GROUP BY recording""",
+                (cutoff,),
             )
             clips = [clip for recording, before in due.fetchall() for clip in forget(sql, recording, before)]
             # Before the commit, since a file that has lost its row would never be deleted.
@@ -74,6 +81,3 @@ class Retention:
                     except OSError as error:
                         log.warning("%s: cannot be deleted to make room: %s", file, error.strerror)
         return cutoff
-
-
-_CAMERAS = "stretches JOIN recordings ON recordings.id = recording JOIN sources ON sources.id = source WHERE live"

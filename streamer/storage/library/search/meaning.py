@@ -13,8 +13,9 @@ from streamer.networks.network import Runtime
 if TYPE_CHECKING:
     from streamer.media.picture import Picture
 
-# A logistic regression on the cosine between two frames, for whether they are of one clip. See docs/library.md.
-PER_COSINE, EVEN_COSINE = 25.0, 0.8
+# One pair in a thousand of frames from different web videos is as alike as this. The slope is from a logistic
+# regression for whether two frames are of one video.
+EVEN_COSINE, PER_COSINE = 0.84, 29.0
 
 
 @dataclass(frozen=True)

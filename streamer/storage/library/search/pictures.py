@@ -9,7 +9,12 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.storage.library.blocks import Block, Query, unit_vectors
 from streamer.storage.library.database import Sql
-from streamer.storage.library.search.spans import Spans
+from streamer.storage.library.search.spans import APART, Spans
+
+# So many embeddings are read in full for each that is wanted, since the blocks give only estimates.
+OVERSAMPLING = 4
+# The seconds around a picture in which others support it, and how many of those count as much as it does.
+CONTEXT, SECONDS_PER_PICTURE = 14.0, 4.0
 
 
 class PictureIndex:
@@ -27,7 +32,7 @@ class PictureIndex:
 
     def nearest(self, sql: Sql, vector: Array, spans: Spans | None, count: int) -> tuple[Array, Array]:
         """About the `count` nearest: rows of recording, start and end, and their embeddings."""
-        ids = self._likeliest(sql, Query(vector), spans, count)
+        ids = self._likeliest(sql, Query(vector), spans, OVERSAMPLING * count)
         rows: list[Any] = sql.execute(
             """SELECT recording, start, end, vector FROM embeddings
                 WHERE id IN (SELECT value FROM json_each(:ids) UNION ALL SELECT embedding FROM unindexed)""",
@@ -44,18 +49,36 @@ class PictureIndex:
         held, least = 0, -np.inf
         for block in self.load(sql):
             entries = block.entries
-            left = spans.overlap(entries["recording"], entries["start"], entries["end"]) if spans else np.True_
-            if not left.any():
+            left = spans.overlap(entries["recording"], entries["start"], entries["end"]) if spans else None
+            if left is not None and not left.any():
                 continue
             estimate = block.estimate(query)
-            better = np.flatnonzero(left & (estimate > least))
+            (better,) = (estimate > least if left is None else left & (estimate > least)).nonzero()
             ids.append(entries["id"][better])
             estimates.append(estimate[better])
-            if (held := held + len(better)) > 4 * count:
+            if (held := held + len(better)) > 2 * count:
                 best = _best(np.concatenate(estimates), count)
                 ids, estimates = [np.concatenate(ids)[best]], [np.concatenate(estimates)[best]]
                 held, least = count, estimates[0].min()
         return np.concatenate(ids)[_best(np.concatenate(estimates), count)].tolist()
+
+
+def strengths_in_context(places: Array, logits: Array) -> Array:
+    """A match that lasts counts for more than a glimpse: its odds are averaged with the sum of those around it.
+
+    No other counts as better than it is itself, or the shots beside a match would match too.
+    """
+    odds = np.exp(logits.clip(max=30), dtype=np.float64)
+    starts, ends = places[:, 0] * APART + places[:, 1], places[:, 0] * APART + places[:, 2]
+    order = starts.argsort()
+    opens = starts - CONTEXT / 2 + 1
+    around = np.zeros(len(odds))
+    for step in range(-round(CONTEXT), round(CONTEXT) + 1):  # there is at most one picture a second
+        these, others = order[max(-step, 0) : max(len(order) - step, 0)], order[max(step, 0) :]
+        others = others[: len(these)]
+        shared = np.minimum(ends[others], opens[these] + CONTEXT) - np.maximum(starts[others], opens[these])
+        around[these] += np.minimum(odds[others], odds[these]) * shared.clip(0) / SECONDS_PER_PICTURE
+    return np.log1p((odds + around) / 2)
 
 
 def _best(values: Array, count: int) -> Array:

@@ -2,9 +2,8 @@
 
 import math
 import os
+from numbers import Integral
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from streamer.blas import one_blas_thread
 from streamer.errors import ModelError, UsageError
@@ -16,7 +15,7 @@ from streamer.storage.library.search.examples import Example, picture_of
 from streamer.storage.library.search.matches import Match
 from streamer.storage.library.search.meaning import Interpreter, Meaning
 from streamer.storage.library.search.moments import GOOD, Moment, best_moments
-from streamer.storage.library.search.pictures import PictureIndex
+from streamer.storage.library.search.pictures import PictureIndex, strengths_in_context
 from streamer.storage.library.search.spans import Spans
 from streamer.storage.library.search.text import ConceptQuery, WordQuery
 from streamer.storage.library.store import EVERYTHING, Store
@@ -24,7 +23,7 @@ from streamer.storage.library.stretches import clock_time
 
 LONGEST_QUERY, MOST_HITS = 1000, 1000
 # For each hit that is asked for, and for at least FEWEST_HITS, so many matches are looked at.
-PICTURES_PER_HIT, OTHERS_PER_HIT, FEWEST_HITS = 40, 4, 50
+PICTURES_PER_HIT, OTHERS_PER_HIT, FEWEST_HITS = 20, 4, 40
 
 
 class Results(NamedTuple):
@@ -52,7 +51,7 @@ class Searcher:
             raise UsageError(f"a query has at most {LONGEST_QUERY:,} characters")
         if not text.strip() and like is None:
             raise UsageError("a search needs some words, or an example picture")
-        if not (isinstance(top, int) and 1 <= top <= MOST_HITS):
+        if not (isinstance(top, Integral) and 1 <= top <= MOST_HITS):
             raise UsageError(f"top must be a whole number from 1 to {MOST_HITS:,}")
         meaning, note = self._meaning(text, like)
         wanted = max(top, FEWEST_HITS)
@@ -80,7 +79,7 @@ class Searcher:
 
     def _pictures(self, sql: Sql, meaning: Meaning, spans: Spans | None, count: int) -> list[Match]:
         places, vectors = self._index.nearest(sql, meaning.vector, spans, count)
-        strengths = np.logaddexp(0, meaning.logits(vectors), dtype=np.float64)
+        strengths = strengths_in_context(places, meaning.logits(vectors))
         return [
             Match("picture", int(recording), start, end, strength, still=start)
             for (recording, start, end), strength in zip(places.tolist(), strengths.tolist(), strict=True)
@@ -92,8 +91,8 @@ def _hit(sql: Sql, moment: Moment, spans: Spans | None) -> dict[str, Any]:
     start, end = map(
         rounded, spans.clip(recording, moment.start, moment.end, seed.start) if spans else (moment.start, moment.end)
     )
-    name, live, path = sql.execute(
-        "SELECT name, live, path FROM recordings JOIN sources ON sources.id = source WHERE recordings.id = ?",
+    name, live, path, gone = sql.execute(
+        "SELECT name, live, path, gone FROM recordings JOIN sources ON sources.id = source WHERE recordings.id = ?",
         (recording,),
     ).fetchone()
     shown = sql.execute(
@@ -109,7 +108,7 @@ def _hit(sql: Sql, moment: Moment, spans: Spans | None) -> dict[str, Any]:
         hit["text"] = next(match.label for match in moment.matches if match.kind == "words")
     if "concepts" in kinds:
         hit["concepts"] = [match.label for match in moment.matches if match.kind == "concepts"]
-    if path and not os.path.isfile(path):
+    if not os.path.isfile(path) if path else gone:
         hit["gone"] = True
     hit |= {"live": bool(live), "recording": recording, "still": still, "at": at, "until": rounded(at + end - start)}
     return hit | {"start_utc": utc(at), "end_utc": utc(hit["until"])}

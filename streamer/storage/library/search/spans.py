@@ -28,7 +28,7 @@ class Spans:
     @classmethod
     def of(cls, sql: Sql, filters: Filters) -> Self | None:
         """None if the filters leave everything."""
-        if filters == Filters():
+        if not (filters.sources or filters.selects_events) and filters.since is None and filters.until is None:
             return None
         since, until = filters.period
         if filters.selects_events:

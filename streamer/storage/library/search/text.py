@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,10 @@ WORD, MORE, MOST_MORE = 3.0, 1.0, 3
 PAUSE = 1.5
 # No event is sure enough to outweigh the picture.
 SUREST_EVENT = 0.95
-ROWS_AT_ONCE = 1000
+ROWS_AT_ONCE = 250
+# Ranking costs about 2 ms for each thousand subtitles.
+MOST_RANKED = 15_000
+LATEST = "terms.rowid DESC"
 
 
 def terms_of(text: str) -> list[str]:
@@ -35,6 +38,10 @@ def terms_of(text: str) -> list[str]:
     return list(dict.fromkeys(terms))
 
 
+def _joined(terms: list[str], operator: str) -> str:
+    return f" {operator} ".join(f'"{term}"' for term in terms)
+
+
 class WordQuery:
     """A query of nothing but stop words must be said as it stands."""
 
@@ -43,23 +50,25 @@ class WordQuery:
         (cues,) = sql.execute("SELECT coalesce(max(id) - (SELECT min(id) FROM words) + 1, 0) FROM words").fetchone()
         counting = "SELECT count(*) FROM terms WHERE terms MATCH ?"
         terms = terms_of(text) or filter(None, [self._whole])
-        counts = {term: sql.execute(counting, (f'"{term}"',)).fetchone()[0] for term in terms}
+        self._counts = counts = {term: sql.execute(counting, (f'"{term}"',)).fetchone()[0] for term in terms}
         self._weights = {term: 1 + math.log((cues + 1) / max(count, 1)) for term, count in counts.items()}
 
     def matches(self, spans: Spans | None, count: int) -> list[Match]:
-        if not self._weights:
+        """The latest that hold the whole text, or all its terms; and the best of those that hold its rarer terms."""
+        if not self._counts:
             return []
-        best = {
-            row["id"]: row
-            for terms in ([self._whole], self._weights)
-            for row in islice(self._cues(terms, spans), count)
-        }
-        return list(map(self._match, best.values()))
+        terms = sorted(self._counts, key=self._counts.__getitem__)
+        totals = list(accumulate(map(self._counts.__getitem__, terms)))
+        rare = [term for term, total in zip(terms, totals, strict=True) if total <= MOST_RANKED and self._counts[term]]
+        searches = [(f'"{self._whole}"', LATEST), (_joined(terms, "AND"), LATEST)]
+        searches.append((_joined(rare, "OR"), "rank") if rare else (_joined(terms, "OR"), LATEST))
+        found = {row["id"]: row for search in searches for row in islice(self._cues(*search, spans), count)}
+        return list(map(self._match, found.values()))
 
-    def _cues(self, terms: Any, spans: Spans | None) -> Iterator[Any]:
+    def _cues(self, expression: str, order: str, spans: Spans | None) -> Iterator[Any]:
         cursor = self._sql.execute(
-            "SELECT words.*, stems FROM terms JOIN words ON id = terms.rowid WHERE terms MATCH ? ORDER BY rank",
-            (" OR ".join(f'"{term}"' for term in terms),),
+            f"SELECT words.*, stems FROM terms JOIN words ON id = terms.rowid WHERE terms MATCH ? ORDER BY {order}",
+            (expression,),
         )
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
             places = np.array([row[1:4] for row in rows]).T
