@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 from streamer.config.schema import names
 from streamer.config.settings import Settings
 from streamer.errors import UsageError, unknown
+from streamer.storage.library.database import LARGEST_ID
 from streamer.storage.library.filters import Filters, parse_time
-from streamer.storage.library.store import LARGEST_ID, Store
+from streamer.storage.library.store import Store
 
 if TYPE_CHECKING:
     from streamer.storage.library.search import Searcher

@@ -66,7 +66,8 @@ class HitsOutput:
             case _:
                 from streamer.outputs.edits import write_hits
 
-                write_hits(_cuts(hits, title, footage), self._form, stream, title)
+                labelled = [hit | {"text": hit.get("text") or hit.get("concept")} for hit in hits]
+                write_hits(labelled if self._form == "srt" else _cuts(labelled, footage), self._form, stream, title)
 
 
 def _kind_of_edit(form: str) -> OutputKind:
@@ -75,7 +76,7 @@ def _kind_of_edit(form: str) -> OutputKind:
     return FORMATS[form].kind
 
 
-def _cuts(hits: list[Hit], title: str, footage: Footage) -> Iterator[Hit]:
+def _cuts(hits: list[Hit], footage: Footage) -> Iterator[Hit]:
     """A camera's hit may lie in several clips, or in none."""
     missing = 0
     for hit in hits:
@@ -84,7 +85,7 @@ def _cuts(hits: list[Hit], title: str, footage: Footage) -> Iterator[Hit]:
         for part in parts:
             start, end = max(start, part["offset"]), min(hit["end"], part["end"])
             if start < end:
-                yield hit | part | {"start": start, "end": end, "text": hit.get("text") or hit.get("concept") or title}
+                yield hit | part | {"start": start, "end": end}
                 start = end
     if missing:
         log.warning("%d of the hits are left out, since no file or clip shows them", missing)

@@ -223,3 +223,13 @@ def test_without_the_network_words_and_concepts_are_still_searched(store, tmp_pa
     result = cli("search", "a dog", "--library", store.folder, "--offline")
     assert result.returncode == 0 and parse_log(result.stdout)[0]["concepts"] == ["dog"]
     assert "not looked for in pictures" in result.stderr
+
+
+def test_hits_go_to_an_editing_program_best_first(filmed, tmp_path):
+    otio = pytest.importorskip("opentimelineio")
+    for name in "hits.otio", "hits.otio", "hits.edl", "hits.srt":
+        assert cli("search", "an orange flower", "--library", filmed.folder, "-o", tmp_path / name).returncode == 0
+    best = next(iter(otio.adapters.read_from_file(str(tmp_path / "hits.otio")).find_clips()))
+    assert best.media_reference.target_url.endswith("holiday.mp4") and best.source_range.start_time.to_seconds() == 6
+    assert "holiday.mp4" in (tmp_path / "hits.edl").read_text()
+    assert "1. an orange flower (holiday.mp4)" in (tmp_path / "hits.srt").read_text()

@@ -14,6 +14,7 @@ from streamer.storage.library.schema import APPLICATION_ID, MIGRATIONS
 
 FILE_NAME, CLIPS = "library.db", "clips"
 BUSY_SECONDS = 30.0
+LARGEST_ID = 2**63 - 1
 Sql = sqlite3.Connection
 
 
@@ -134,6 +135,11 @@ class Database:
         if version > len(MIGRATIONS):
             raise UsageError(f"{self.folder}: written by a newer release of streamer (format {version}); upgrade")
         return version
+
+
+def valid_id(number: int) -> int:
+    """One that SQLite could not take is no row's."""
+    return number if 0 <= number <= LARGEST_ID else -1
 
 
 def storable(text: str) -> str:

@@ -2,23 +2,18 @@
 
 import contextlib
 import json
-import math
 import os
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from streamer.errors import SourceError, UsageError
-from streamer.events.records import OPEN, THUMBNAIL_SIDE
-from streamer.storage.library import activity
-from streamer.storage.library.database import Database, Sql, storable
-from streamer.storage.library.filters import Filters, distinct, in_period, listed, utc
+from streamer.errors import SourceError
+from streamer.events.records import THUMBNAIL_SIDE
+from streamer.storage.library import activity, event_queries
+from streamer.storage.library.database import Database, storable, valid_id
+from streamer.storage.library.filters import Filters, distinct
 from streamer.storage.library.stretches import clock_time
 
 EVERYTHING = Filters()
-# A running camera reports every few seconds. An event that is still open after this long was left by a killed run.
-SILENT_SECONDS = 60.0
-LARGEST_ID = 2**63 - 1
 
 
 class Footage(NamedTuple):
@@ -53,30 +48,19 @@ class Store(Database):
         self, filters: Filters = EVERYTHING, limit: int = 100, after: str | None = None, *, oldest_first: bool = False
     ) -> list[dict[str, Any]]:
         """Those that overlap the period, by their start. The next page is `after` the last one's `cursor`."""
-        order, beyond = ("ASC", ">") if oldest_first else ("DESC", "<")
         with self.reading() as sql:
-            condition, values = filters.on_events(sql)
-            if after:
-                values["at"], values["id"] = _parse_cursor(after)
-                condition += f" AND at {beyond}= :at AND (at, id) {beyond} (:at, :id)"
-            values["limit"] = limit = min(max(limit, 0), LARGEST_ID)
-            found = [
-                tuple(row)
-                for events in in_period(condition)
-                for row in sql.execute(
-                    f"SELECT at, id FROM {events} ORDER BY at {order}, id {order} LIMIT :limit", values
-                )
-            ]
-            return _events(sql, [id for _, id in sorted(found, reverse=not oldest_first)[:limit]])
+            return event_queries.page(sql, filters, limit, after, oldest_first)
 
     def event(self, id: int) -> dict[str, Any] | None:
         with self.reading() as sql:
-            return next(iter(_events(sql, [id])), None)
+            return next(iter(event_queries.by_ids(sql, [id])), None)
 
     def star(self, id: int, starred: bool = True) -> bool:
         """False if there is no such event."""
         with self.writing() as sql:
-            return bool(sql.execute("UPDATE events SET starred = ? WHERE id = ?", (bool(starred), _id(id))).rowcount)
+            return bool(
+                sql.execute("UPDATE events SET starred = ? WHERE id = ?", (bool(starred), valid_id(id))).rowcount
+            )
 
     def recording(self, id: int) -> dict[str, Any] | None:
         with self.reading() as sql:
@@ -84,7 +68,7 @@ class Store(Database):
                 """SELECT recordings.id, name AS source, live, run, complete, path, header,
                           (SELECT max(end) FROM stretches WHERE recording = recordings.id) AS seconds
                    FROM recordings JOIN sources ON sources.id = source WHERE recordings.id = ?""",
-                (_id(id),),
+                (valid_id(id),),
             ).fetchone()
             if row is None:
                 return None
@@ -107,11 +91,11 @@ class Store(Database):
                 """SELECT id, track, concept, start, end, rows FROM events INDEXED BY visits
                    LEFT JOIN paths ON event = id
                    WHERE recording = ? AND track IS NOT NULL AND start <= ? AND end >= ? ORDER BY start""",
-                (_id(recording), end, start),
+                (valid_id(recording), end, start),
             ).fetchall()
             return [
                 {name: row[name] for name in ("track", "concept", "start", "end")}
-                | {"path": json.loads(row["rows"] or "[]"), "stays": _stays(sql, row["id"])}
+                | {"path": json.loads(row["rows"] or "[]"), "stays": event_queries.stays_of(sql, row["id"])}
                 for row in rows
             ]
 
@@ -121,7 +105,7 @@ class Store(Database):
             row = sql.execute(
                 """SELECT jpeg FROM thumbnails WHERE recording = ?1 AND time BETWEEN ?2 - 0.5 AND ?2 + 0.5
                    ORDER BY abs(time - ?2) LIMIT 1""",
-                (_id(recording), time),
+                (valid_id(recording), time),
             ).fetchone()
         if row:
             return row["jpeg"]
@@ -141,7 +125,7 @@ class Store(Database):
             rows = sql.execute(
                 """SELECT path, start, end FROM clips
                    WHERE recording = ? AND start <= ? AND end >= ? AND end > start ORDER BY start""",
-                (_id(recording), end, start),
+                (valid_id(recording), end, start),
             ).fetchall()
         clips = [Footage(self.folder / os.fsdecode(path), begins, ends) for path, begins, ends in rows]
         return _covering([clip for clip in clips if os.path.isfile(clip.path)], start, end)
@@ -162,39 +146,6 @@ class Store(Database):
             return activity.coverage(sql, filters)
 
 
-def _events(sql: Sql, ids: list[int]) -> list[dict[str, Any]]:
-    rows = sql.execute(
-        f"""SELECT events.*, name, live, run, (
-                SELECT max(at + end - start) FROM stretches WHERE recording = events.recording AND events.open
-            ) AS watched_until
-            FROM events JOIN recordings ON recordings.id = events.recording JOIN sources ON sources.id = events.source
-            WHERE events.id IN {listed("ids")}""",
-        {"ids": json.dumps(ids)},
-    )
-    events = {row["id"]: _event(sql, row) for row in rows.fetchall()}
-    return [events[id] for id in ids if id in events]
-
-
-def _event(sql: Sql, row: Any) -> dict[str, Any]:
-    event = {"id": row["id"], "source": row["name"]}
-    event |= {
-        name: row[name] for name in ("concept", "start", "end", "score", "run", "recording", "still", "at", "until")
-    }
-    event |= {"live": bool(row["live"]), "peak": row["still"], "reason": OPEN} | json.loads(row["details"])
-    event["open"] = bool(row["open"]) and (not row["live"] or row["watched_until"] > time.time() - SILENT_SECONDS)
-    if event["reason"] == OPEN and not event["open"]:
-        event["reason"] = "interrupted"
-    if row["track"] is not None:
-        zones = list(dict.fromkeys(stay["zone"] for stay in _stays(sql, row["id"])))
-        event = {"crossings": [], "lingered": False} | event | {"track": row["track"], "zones": zones}
-    clock = {"start_utc": utc(row["at"]), "end_utc": utc(row["until"])}
-    return event | clock | {"starred": bool(row["starred"]), "cursor": f"{row['at']!r}_{row['id']}"}
-
-
-def _stays(sql: Sql, event: int) -> list[dict[str, Any]]:
-    return list(map(dict, sql.execute("SELECT zone, start, end FROM stays WHERE event = ? ORDER BY start", (event,))))
-
-
 def _covering(clips: list[Footage], start: float, end: float) -> list[Footage]:
     chosen: list[Footage] = []
     while clips and (not chosen or start < end - 0.5):
@@ -203,20 +154,6 @@ def _covering(clips: list[Footage], start: float, end: float) -> list[Footage]:
         start = chosen[-1].end
         clips = [clip for clip in clips if clip.end > start]
     return chosen
-
-
-def _parse_cursor(cursor: str) -> tuple[float, int]:
-    try:
-        at, id = cursor.split("_")
-        if math.isfinite(float(at)):
-            return float(at), _id(int(id))
-    except ValueError:
-        pass
-    raise UsageError("after must be the cursor of an event")
-
-
-def _id(number: int) -> int:
-    return number if 0 <= number <= LARGEST_ID else -1
 
 
 def _path(row: Any) -> str | None:
