@@ -17,6 +17,7 @@ from streamer.events.records import (
     Record,
     Summary,
     Tracks,
+    rounded,
 )
 from streamer.media.ring_buffer import Packets
 from streamer.outputs.clip_folder import ClipFolder, file_mark, live_mark, snapshot_of
@@ -78,7 +79,7 @@ class ClipNames(Sink):
             if about and (clip := self._clips.get((source, about.concept, about.id))):
                 if picture and not clip.snapshot:
                     self._save(clip, picture)
-                record.clip, record.clip_start = str(clip.path), clip.start
+                record.clip, record.clip_start = str(clip.path), rounded(clip.start)
                 record.snapshot = str(clip.snapshot) if clip.snapshot else None
         if isinstance(record, Event | Progress | Summary):
             self._forget(record)

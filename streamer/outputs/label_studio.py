@@ -20,14 +20,15 @@ class LabelStudioTasks(JsonArray):
     def __init__(self, stream: TextIO, recordings: Mapping[str, Path] | None = None) -> None:
         super().__init__(stream)
         self._files, self._recordings = FileHistories(), recordings or {}
-        self._tracks: dict[str, list[dict[str, Any]]] = {}
+        self._tracks: dict[str, list[Leave]] = {}
 
     def write(self, record: Record) -> None:
         if isinstance(record, Leave) and record.path:
-            self._tracks.setdefault(record.source, []).append(_track(record, record.path))
+            self._tracks.setdefault(record.source, []).append(record)
         if file := self._files.add(record):
             path = self._recordings.get(file.name, Path(file.name))
-            self._append(_task(path.absolute(), file.header, file.in_order(), self._tracks.pop(file.name, [])))
+            tracks = [_track(leave, file.header.duration or file.reached) for leave in self._tracks.pop(file.name, [])]
+            self._append(_task(path.absolute(), file.header, file.in_order(), tracks))
 
 
 def _task(path: Path, header: Header, events: list[Event], tracks: list[dict[str, Any]]) -> dict[str, Any]:
@@ -47,9 +48,9 @@ def _task(path: Path, header: Header, events: list[Event], tracks: list[dict[str
     return {"data": data, "predictions": [prediction]}
 
 
-def _track(leave: Leave, path: list[list[float]]) -> dict[str, Any]:
+def _track(leave: Leave, duration: float) -> dict[str, Any]:
     """Key frames in percent of the picture. Label Studio moves the box evenly on from each that is `enabled`."""
-    keys = {}
+    path, keys = leave.path or [], {}
     for time, left, top, right, bottom in path:
         box = {"x": left, "y": top, "width": right - left, "height": bottom - top}
         frame = round(time * FRAME_RATE) + 1
@@ -60,7 +61,12 @@ def _track(leave: Leave, path: list[list[float]]) -> dict[str, Any]:
         "type": "videorectangle",
         "from_name": "box",
         "to_name": "video",
-        "value": {"sequence": list(keys.values()), "labels": [leave.concept]},
+        "value": {
+            "framesCount": math.ceil(duration * FRAME_RATE),
+            "duration": duration,
+            "sequence": list(keys.values()),
+            "labels": [leave.concept],
+        },
     }
 
 

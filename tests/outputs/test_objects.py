@@ -161,7 +161,7 @@ def test_label_studio_gets_the_track_as_a_moving_box(video, tmp_path):
     (task,) = json.loads((tmp_path / "a.label-studio.json").read_text())
     (region,) = task["predictions"][0]["result"]
     keys = region["value"]["sequence"]
-    assert region["value"]["labels"] == ["person"]
+    assert region["value"] == {"framesCount": 100, "duration": 10, "sequence": keys, "labels": ["person"]}
     assert [key["enabled"] for key in keys] == [True] * (len(keys) - 1) + [False]
     for frame in (21, 41, 61):
         x, y, width, height = (
