@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from streamer.errors import SourceError
-from streamer.media.clock import clock_for, shown_at
+from streamer.media.clock import clock_for, decoded_at, shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.demuxer import Demuxer
 from streamer.media.files import open_file
@@ -99,14 +99,14 @@ def _needed(packets: Iterator[av.Packet], seconds: Collection[int]) -> Iterator[
     waiting: list[av.Packet] = []
     skipped = False
     for packet in packets:
-        if instants[0] < shown_at(packet):
+        if instants[0] < decoded_at(packet):  # until then, a B-frame of that instant may yet come
             yield skipped, [*waiting, packet]
             waiting, skipped = [], False
-            while instants[0] < shown_at(packet):
+            while instants[0] < decoded_at(packet):
                 instants.popleft()
                 if not instants:
                     return
-        elif packet.is_keyframe and waiting:
+        elif packet.is_keyframe and waiting and shown_at(packet) <= instants[0]:
             waiting, skipped = [packet], True
         else:
             waiting.append(packet)
