@@ -14,7 +14,7 @@ from streamer.arrays import Array
 from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
 from streamer.media.hdr import is_hdr, tone_map
-from streamer.media.scaling import scale_plane
+from streamer.media.scaling import scale_plane, to_rgb
 from streamer.media.second import Region
 
 WHOLE = Region(0.0, 0.0, 1.0, 1.0)
@@ -65,20 +65,18 @@ class Picture:
         if is_hdr(self.frame):
             return _rounded((self.rgb(width, height) * BT601[:, 0]).sum(axis=2))
         if self._is_packed:
-            return self._finish((self._colours(width, height) * BT601).sum(axis=1))
-        return self._finish(self._luma(width, height))
+            return self._finish(_rounded((self._colours(width, height) * BT601).sum(axis=1)))
+        return self._finish(_rounded(self._luma(width, height)))
 
     def rgb(self, width: int, height: int) -> Array:
         """SDR colours as uint8 (height, width, 3), stretched to that size."""
         if self._is_packed:
-            return self._finish(np.ascontiguousarray(self._colours(width, height).transpose(0, 2, 1)))
+            return self._finish(np.ascontiguousarray(_rounded(self._colours(width, height)).transpose(0, 2, 1)))
         red_share, blue_share = LUMA_WEIGHTS.get(self._readable.colorspace, (0.299, 0.114))
         gain = 2.0 if self._full_range else 2 * 255 / 224
         luma = self._luma(width, height)
-        blue = (self._plane(1, width, height)[:, 0] - 128) * (gain * (1 - blue_share))
-        red = (self._plane(2, width, height)[:, 0] - 128) * (gain * (1 - red_share))
-        green = (red * red_share + blue * blue_share) / (red_share + blue_share - 1)
-        return self._finish(np.stack([luma + red, luma + green, luma + blue], axis=-1))
+        blue, red = (self._plane(index, width, height)[:, 0] for index in (1, 2))
+        return self._finish(to_rgb(luma, blue, red, *np.array([gain, blue_share, red_share], np.float32)))
 
     @cached_property
     def _readable(self) -> av.VideoFrame:
@@ -123,8 +121,7 @@ class Picture:
         scale_plane(pixels, plane.width, (left, top, right, bottom), scaled)
         return scaled
 
-    def _finish(self, values: Array) -> Array:
-        pixels = _rounded(values)
+    def _finish(self, pixels: Array) -> Array:
         if is_hdr(self.frame):
             pixels = tone_map(pixels, self.frame)
         if self.turns % 4:

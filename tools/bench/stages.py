@@ -21,7 +21,7 @@ from tools.bench import inputs
 
 
 def stages(path: Path) -> dict[str, str]:
-    """CPU milliseconds per second of video, and the share of seconds in which each view is asked."""
+    """CPU milliseconds per second of video, with none skipped, and the share of seconds in which each view is asked."""
     analyzer, spent, asked = ConceptAnalyzer(Settings(), new_run_id()), Counter(), Counter()
 
     describe = FeatureExtractor(analyzer.runtime)
