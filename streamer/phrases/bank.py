@@ -18,10 +18,10 @@ SOFT = 40.0  # a lower one, with which the few best of the bank do not hide what
 SAME_MEANING = 0.93  # a cosine between phrases
 # A logistic regression on a phrase's cosine above the bank's soft maximum, and on its distance from the bank's mean:
 # a long or rare phrase is further off, and more often matches in part. docs/phrases.md says how it was fitted.
-PER_COSINE, PER_DISTANCE, INTERCEPT = 95.0, -5.4, 11.75
+PER_COSINE, PER_DISTANCE, INTERCEPT = 95.0, -5.4, 11.25
 GENERAL_WORD_BONUS = 1.0
 # With `competing`, a phrase loses this much for each cosine that it is behind the bank's best, and this much anyway.
-PER_COSINE_BEHIND, COMPETING_PENALTY = 100.0, 1.0
+PER_COSINE_BEHIND, COMPETING_PENALTY = 100.0, 0.5
 ARTICLES = ("a_", "an_", "the_", "some_")
 UNLIKELY = 1e-12
 

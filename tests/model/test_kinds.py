@@ -14,7 +14,7 @@ from tests.support import ffmpeg
 
 
 def test_the_registry_lists_every_built_in_kind():
-    for package in ("streamer.model", "streamer.views"):
+    for package in ("streamer.model", "streamer.phrases", "streamer.views"):
         for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
             importlib.import_module(module.name)
     defined = {

@@ -5,7 +5,14 @@ import argparse
 from tools.phrases import measure, speed
 from tools.phrases.build import build
 
-STEPS = {"build": build, "coco": measure.coco, "absent": measure.absent, "open": measure.open_model, "speed": speed.run}
+STEPS = {
+    "build": build,
+    "coco": measure.coco,
+    "labels": measure.labels,
+    "absent": measure.absent,
+    "open": measure.open_model,
+    "speed": speed.run,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -11,32 +12,22 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 import streamer
+from streamer.names import slug
 from tools.data import DATA
+from tools.phrases import vocabulary
 
 LEAST_PHOTOS = 3
+SAME_LABEL = {"kids": "child", "couch": "sofa", "tv": "television", "cell_phone": "phone", "mouse": "a computer mouse"}
 SAMPLE, PER_SHEET, PER_ROW = 100, 50, 10
-ABSENT = [
-    "a giraffe",
-    "a forklift",
-    "a fire engine",
-    "a hot air balloon",
-    "a polar bear",
-    "a burning car",
-    "a sailing boat",
-    "a lighthouse",
-    "a steam locomotive",
-    "a person in a space suit",
-    "a man riding a camel",
-    "a woman playing the cello",
-    "someone welding",
-    "a plate of sushi",
-    "a flooded street",
-    "a peacock",
-    "a combine harvester",
-    "a chess board",
-    "a helicopter",
-    "a person carrying a canoe",
-]
+ABSENT = {
+    "first list": """a giraffe; a forklift; a fire engine; a hot air balloon; a polar bear; a burning car; a sailing boat
+        a lighthouse; a steam locomotive; a person in a space suit; a man riding a camel; a woman playing the cello
+        someone welding; a plate of sushi; a flooded street; a peacock; a combine harvester; a chess board; a helicopter
+        a person carrying a canoe""",
+    "second list": """an elephant; a submarine; a police car; a volcano erupting; a wedding cake; a penguin; a tram
+        a person in a high-visibility vest; someone ironing; a yellow digger; a pizza; an aeroplane taking off; a snowman
+        a red tractor; a man climbing a ladder; a cruise ship; a tiger; fireworks; a dentist at work; a windmill""",
+}
 
 
 def rows_of(name: str) -> list[dict[str, str]]:
@@ -45,28 +36,37 @@ def rows_of(name: str) -> list[dict[str, str]]:
 
 
 def coco() -> None:
-    """Class names as phrases. Unsure pairs are left out; the mean AP is over classes with a few photos."""
+    """Class names as phrases."""
     rows = rows_of("coco")
-    counts = Counter(name for row in rows for name in row["labels"].split(";") if name != "none")
-    names = sorted((counts.keys() | {name for row in rows for name in row["unsure"].split(";")}) - {""})
-    found = {
-        Path(record["source"]).name: record["scores"]
-        for record in streamer.annotate([DATA / "coco" / row["path"] for row in rows], find=names, scores=True)
-        if record["type"] == "scores"
-    }
-    scores = np.array([[found[row["path"]][name] for name in names] for row in rows])
-    truth, sure = (
-        np.array([[(name in row[column].split(";")) == present for name in names] for row in rows])
-        for column, present in (("labels", True), ("unsure", False))
+    names = sorted({name for row in rows for column in ("labels", "unsure") for name in row[column].split(";")} - {"", "none"})
+    _judge("coco", rows, {name: name for name in names}, find=names)
+
+
+def labels() -> None:
+    """The labels of `open` that a data set has too."""
+    known = vocabulary.labels()
+    for folder, rows in ("coco", rows_of("coco")), ("frames", [row for row in rows_of("frames") if row["split"] == "test"]):
+        names = {name: SAME_LABEL.get(name, name) for row in rows for name in row["labels"].split(";")}
+        _judge(folder, rows, {name: label for name, label in sorted(names.items()) if label in known}, model="open")
+
+
+def _judge(folder: str, rows: list[dict[str, str]], concepts: dict[str, str], **settings: object) -> None:
+    """`concepts` has the concept for each of the data set's classes. Unsure pairs are left out."""
+    records = streamer.annotate([DATA / folder / row["path"] for row in rows], scores=True, **settings)
+    found = {Path(record["source"]).name: record["scores"] for record in records if record["type"] == "scores"}
+    scores = np.array([[found[row["path"]][concept] for concept in concepts.values()] for row in rows])
+    truth, unsure = (
+        np.array([[name in row[column].split(";") for name in concepts] for row in rows])
+        for column in ("labels", "unsure")
     )
     precisions = {
-        name: average_precision_score(truth[sure[:, column], column], scores[sure[:, column], column])
-        for column, name in enumerate(names)
-        if counts[name] >= LEAST_PHOTOS
+        name: average_precision_score(truth[~unsure[:, column], column], scores[~unsure[:, column], column])
+        for column, name in enumerate(concepts.values())
+        if truth[:, column].sum() >= LEAST_PHOTOS
     }
-    print(f"mean AP {np.mean(list(precisions.values())):.3f} over {len(precisions)} classes; the lowest:")
-    print(", ".join(f"{name} {precisions[name]:.2f}" for name in sorted(precisions, key=precisions.get)[:12]))
-    for title, counted in ("all classes", sure), ("without person", sure & (np.array(names) != "person")):
+    print(f"{folder}: mean AP {np.mean(list(precisions.values())):.3f} over {len(precisions)} classes")
+    print(", ".join(f"{name} {precisions[name]:.2f}" for name in sorted(precisions, key=precisions.get)))
+    for title, counted in ("all classes", ~unsure), ("without person", ~unsure & (np.array(list(concepts)) != "person")):
         said = counted & (scores >= 0.5)
         print(f"{title}: precision {truth[said].mean():.3f}, recall {said[truth & counted].mean():.3f}")
 
@@ -75,13 +75,16 @@ def absent() -> None:
     spans = rows_of("cameras")
     occupied = {row["path"] for row in spans if row["labels"]}
     empty = [path for path in sorted((DATA / "cameras").glob("*.mp4")) if path.name not in occupied]
+    lists = {title: {slug(one): one for one in re.split("[;\n]", text)} for title, text in ABSENT.items()}
+    phrases = {name: phrase for listed in lists.values() for name, phrase in listed.items()}
     for title, files in ("empty camera clips", empty), ("everyday", sorted((DATA / "everyday").rglob("*.mp4"))):
-        records = list(streamer.annotate(files, find=ABSENT))
-        events = [record for record in records if record["type"] == "end"]
+        records = list(streamer.annotate(files, find=phrases))
         minutes = sum(record["seconds"] for record in records if record["type"] == "summary") / 60
-        print(f"{title}: {len(events)} events in {minutes:.1f} minutes of {len(files)} files")
-        for event in events:
-            print(" ", event["concept"], event["source"], event["peak"], event["score"])
+        for name, listed in lists.items():
+            events = [record for record in records if record["type"] == "end" and record["concept"] in listed]
+            print(f"{title}, {name} of {len(listed)}: {len(events)} events in {minutes:.1f} minutes")
+            for event in events:
+                print(" ", event["concept"], event["source"], event["peak"], event["score"])
 
 
 def open_model() -> None:
@@ -91,13 +94,14 @@ def open_model() -> None:
     telling = [event for event in events if event["concept"] != "person"]
     print(f"{len({event['source'] for event in telling}) / len(files):.3f} of {len(files)} clips have another label")
     print(f"{len(events)} events:", json.dumps(Counter(event["concept"] for event in events).most_common()))
-    tiles = [_peak_frame(event) for event in random.Random(0).sample(events, SAMPLE)]
-    for first in range(0, SAMPLE, PER_SHEET):
+    tiles = [peak_frame(event) for event in random.Random(0).sample(events, SAMPLE)]
+    for first in range(0, SAME_LABEL = {"kids": "child", "couch": "sofa", "tv": "television", "cell_phone": "phone", "mouse": "a computer mouse"}
+SAMPLE, PER_SHEET):
         rows = [np.hstack(tiles[start : start + PER_ROW]) for start in range(first, first + PER_SHEET, PER_ROW)]
         cv2.imwrite(f"open-{first // PER_SHEET + 1}.png", np.vstack(rows))
 
 
-def _peak_frame(event: dict) -> np.ndarray:
+def peak_frame(event: dict) -> np.ndarray:
     video = cv2.VideoCapture(event["source"])
     last = video.get(cv2.CAP_PROP_FRAME_COUNT) - 1
     video.set(cv2.CAP_PROP_POS_FRAMES, min(event["peak"] * video.get(cv2.CAP_PROP_FPS), last))
