@@ -31,14 +31,15 @@ def reconcile(store: Store, files: Sequence[FileVersion], places: Sequence[Path]
     known = {path: row for row in rows if storable(path := os.fsdecode(row["path"])) == row["name"]}
     found = {str(file.path): file for file in files}
     moves = _moves(known, found)
-    gone = [row for path, row in known.items() if path not in found and _is_gone(path, places)]
-    gone = [row for row in gone if row["id"] not in {moved["id"] for moved in moves.values()}] if moves else gone
+    moving, named = {row["id"] for row in moves.values()}, set(map(str, places))
+    gone = [
+        row for path, row in known.items() if path not in found and row["id"] not in moving and _is_gone(path, named)
+    ]
     back = [row for path, row in known.items() if row["gone"] and path in found]
     if moves or back or any(prune or not row["gone"] for row in gone):
         with store.writing() as sql:
             sql.executemany("UPDATE sources SET gone = 0 WHERE id = ?", [(row["id"],) for row in back])
             sql.executemany("UPDATE sources SET gone = 1 WHERE id = ?", [(row["id"],) for row in gone])
-            moving = {row["id"] for row in moves.values()}
             overwritten = [known[path] for path in moves if path in known and known[path]["id"] not in moving]
             for row in overwritten + gone * prune:
                 file_rows.displace(sql, row["id"])
@@ -82,5 +83,5 @@ def _moves(known: dict[str, Any], found: dict[str, FileVersion]) -> dict[str, An
     return moves
 
 
-def _is_gone(path: str, places: Sequence[Path]) -> bool:
-    return any(map(Path(path).is_relative_to, places)) and not os.path.isfile(path)
+def _is_gone(path: str, places: set[str]) -> bool:
+    return not places.isdisjoint([path, *map(str, Path(path).parents)]) and not os.path.isfile(path)

@@ -60,7 +60,9 @@ def can_embed(runtime: Runtime) -> bool:
 class LibrarySink(Sink):
     """What cannot be written waits in memory, up to a limit. Without `own_clips`, it refers to those of --clips."""
 
-    def __init__(self, store: Store, destinations: Destinations, *, embeds: bool, own_clips: bool = False) -> None:
+    def __init__(
+        self, store: Store, destinations: Destinations, *, embeds: bool, own_clips: bool = False, cap: int | None = None
+    ) -> None:
         self.takes = (*LOGGED, AlertPicture, Subtitle, *[Embedding] * embeds)
         job, settings = destinations.job, destinations.settings
         recipes = Recipes(job.pipeline.settings)
@@ -68,7 +70,7 @@ class LibrarySink(Sink):
         names = {name: str(version.path) for name, version in files.items() if name not in job.recordings}
         self._store, self._own_clips, self._streams = store, own_clips, set(destinations.streams)
         self._recorder = Recorder(store, files, names, embeds=embeds)
-        self._retention = Retention(store, settings.library_days, settings.library_cap)
+        self._retention = Retention(store, settings.library_days, cap or settings.library_cap)
         self._lock = threading.Lock()
         self._records: list[Record] = []
         self._clips: list[ClipFile] = []

@@ -8,7 +8,11 @@ import subprocess
 import pytest
 
 import streamer
+from streamer.events.records import Header, Summary
 from streamer.library import Library
+from streamer.storage.library.file_rows import FileVersion
+from streamer.storage.library.recorder import Recorder
+from streamer.storage.library.store import Store
 from tests.support import STREAMER, cli, eventually, ffmpeg
 
 SUBTITLES = "1\n00:00:02,000 --> 00:00:04,000\n{}\n"
@@ -147,6 +151,19 @@ def test_on_workers_and_after_a_kill_it_goes_on(tmp_path, base_clip, general):
         assert sorted(event["source"] for event in library.events(concept="flower")) == sorted(
             map(str, videos.iterdir())
         )
+
+
+def test_of_two_runs_on_one_file_a_whole_one_is_kept(library, add, videos):
+    slow = Recorder(
+        Store(library.folder),
+        {"r": FileVersion.of(videos / "red.ts", "slow")},
+        {"r": str(videos / "red.ts")},
+        embeds=False,
+    )
+    slow.write([Header(source="r", live=False, run="slow")])
+    add()
+    slow.write([Summary(source="r", seconds=12, complete=True)])
+    assert found(library) == BOTH and add() == {"unchanged": 2}
 
 
 def test_on_a_cluster(library, add):

@@ -108,7 +108,7 @@ def test_words_and_concepts_add_up_and_filters_hold(store):
     porch.event("dog", 10, 20, score=0.7)
     porch.event("dog", 100, 110, score=0.9)
     porch.write(Subtitle(start=12, end=14, text="good dog"))
-    porch.visit(1, "person", 90, 120, [("door", 104, 108)])
+    porch.visit(1, "person", 90, 120, [("door", 101, 102), ("door", 104, 108)])
     yard.event("dog:heard", 30, 40, score=0.8)
     yard.event("hot_dog", 300, 310)
     best = Searcher(store).search("dogs").hits[0]

@@ -110,6 +110,13 @@ def test_coverage_leaves_out_gaps_and_follows_a_step_of_the_clock(store):
     assert spans == [[0, 98], [140, 200], [5200, 5300]]
 
 
+def test_a_gap_that_comes_after_later_records_splits_the_coverage(store):
+    camera = Camera(store)
+    camera.reach(500)
+    camera.write(GapRecord(start=100, end=140, reason="lost"), GapRecord(start=100, end=140, reason="lost"))
+    assert store.coverage(Filters())["porch"] == [[NOON, NOON + 100], [NOON + 140, NOON + 500]]
+
+
 def test_footage_is_the_fewest_clips_that_exist(store):
     camera = Camera(store)
     spans = ("dog", 10, 20), ("car", 5, 100), ("cat", 95, 130), ("cow", 96, 99)
@@ -122,6 +129,14 @@ def test_footage_is_the_fewest_clips_that_exist(store):
     dog.unlink()
     assert paths(10, 20) == [car]
     assert store.thumbnail(1, store.events(Filters(concepts=["dog"]))[0]["still"]) == b"dog at 10"
+
+
+def test_tracks_reach_back_to_one_that_began_long_before(store):
+    camera = Camera(store)
+    Camera(store, "yard").visit(1, "cat", 0, 9000)
+    for track, start, end in (1, 0, 9000), (2, 100, 200), (3, 4990, 5010), (4, 6000, 9000):
+        camera.visit(track, "car", start, end)
+    assert [one["track"] for one in store.tracks(1, 5000, 5020)] == [1, 3]
 
 
 def test_ids_and_cursors_from_outside(store):

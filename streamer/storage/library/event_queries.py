@@ -53,7 +53,8 @@ def _event(sql: Sql, row: Any) -> dict[str, Any]:
         event["reason"] = "interrupted"
     if row["track"] is not None:
         zones = list(dict.fromkeys(stay["zone"] for stay in stays_of(sql, row["id"])))
-        event = {"crossings": [], "lingered": False} | event | {"track": row["track"], "zones": zones}
+        event |= {"track": row["track"], "zones": zones, "crossings": event.get("crossings", [])}
+        event.setdefault("lingered", False)
     clock = {"start_utc": utc(row["at"]), "end_utc": utc(row["until"])}
     return event | clock | {"starred": bool(row["starred"]), "cursor": f"{row['at']!r}_{row['id']}"}
 

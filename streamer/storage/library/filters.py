@@ -107,7 +107,7 @@ class Filters:
             conditions.append(f"concept IN {listed('concepts')}")
             values["concepts"] = json.dumps(self.concept_names(sql))
         if self.zones:
-            conditions.append(f"+events.id IN (SELECT event FROM stays WHERE zone IN {listed('zones')})")
+            conditions.append(f"EXISTS (SELECT 1 FROM stays WHERE event = events.id AND +zone IN {listed('zones')})")
             values["zones"] = json.dumps(self.zone_names(sql))
         if self.starred:
             conditions.append("+events.id IN (SELECT id FROM events INDEXED BY starred_events WHERE starred)")

@@ -45,6 +45,7 @@ class _Recording:
     """The time of the picture that goes with the next record."""
     heard: frozenset[tuple[str, float]] = frozenset()
     """The latest recognised words, which also come as subtitles."""
+    begun: bool = False
     ids: tuple[int, int] | None = None
     """Of the source and the recording, within one transaction."""
 
@@ -91,7 +92,10 @@ class Recorder:
 
     def _store(self, sql: Sql, one: _Recording, record: Record) -> None:
         one.origin = _origin_of(record) or one.origin
-        source, recording = one.ids = one.ids or self._ids(sql, one)
+        one.ids = one.ids or self._ids(sql, one)
+        if not one.ids:
+            return
+        (source, recording), one.begun = one.ids, True
         events = EventRows(sql, source, recording, one.origin)
         alert, one.alert = one.alert, None
         match record:
@@ -125,12 +129,15 @@ class Recorder:
         if (reached := _reached(record)) is not None:
             stretches.advance(sql, recording, reached, one.origin)
 
-    def _ids(self, sql: Sql, one: _Recording) -> tuple[int, int]:
+    def _ids(self, sql: Sql, one: _Recording) -> tuple[int, int] | None:
+        """None if another run has replaced the recording of a file meanwhile: the rest alone would pass for all."""
         header, name = one.header, self._name(one.header)
         row = file_rows.find_source(sql, name, one.file.path if one.file else None)
         find = "SELECT id FROM recordings WHERE source = ? AND run = ?"
         if row and (found := sql.execute(find, (row["id"], header.run)).fetchone()):
             return row["id"], found["id"]
+        if one.file and one.begun:
+            return None
         if one.file:
             source = file_rows.begin_reading(sql, name, one.file)
         else:

@@ -11,9 +11,12 @@ from streamer.events.records import THUMBNAIL_SIDE
 from streamer.storage.library import activity, event_queries
 from streamer.storage.library.database import Database, storable, valid_id
 from streamer.storage.library.filters import Filters, distinct
+from streamer.storage.library.schema import LONG_EVENT
 from streamer.storage.library.stretches import clock_time
 
 EVERYTHING = Filters()
+# A camera's long event is saved in parts of about ten minutes.
+LONGEST_CLIP = 3600
 
 
 class Footage(NamedTuple):
@@ -88,9 +91,10 @@ class Store(Database):
         """The visits that overlap a span. One that has not ended has only its first box."""
         with self.reading() as sql:
             rows = sql.execute(
-                """SELECT id, track, concept, start, end, rows FROM events INDEXED BY visits
-                   LEFT JOIN paths ON event = id
-                   WHERE recording = ? AND track IS NOT NULL AND start <= ? AND end >= ? ORDER BY start""",
+                f"""SELECT id, track, concept, start, end, rows FROM events LEFT JOIN paths ON event = id WHERE id IN (
+                        SELECT id FROM events WHERE recording = ?1 AND start BETWEEN ?3 - {LONG_EVENT} AND ?2
+                        UNION SELECT id FROM events INDEXED BY long_events WHERE until - at > {LONG_EVENT}
+                    ) AND +recording = ?1 AND +track IS NOT NULL AND start <= ?2 AND end >= ?3 ORDER BY start""",
                 (valid_id(recording), end, start),
             ).fetchall()
             return [
@@ -124,8 +128,9 @@ class Store(Database):
         with self.reading() as sql:
             rows = sql.execute(
                 """SELECT path, start, end FROM clips
-                   WHERE recording = ? AND start <= ? AND end >= ? AND end > start ORDER BY start""",
-                (valid_id(recording), end, start),
+                   WHERE recording = ?1 AND start BETWEEN ?3 - ?4 AND ?2 AND end >= ?3 AND end > start
+                   ORDER BY start""",
+                (valid_id(recording), end, start, LONGEST_CLIP),
             ).fetchall()
         clips = [Footage(self.folder / os.fsdecode(path), begins, ends) for path, begins, ends in rows]
         return _covering([clip for clip in clips if os.path.isfile(clip.path)], start, end)

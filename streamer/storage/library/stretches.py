@@ -23,9 +23,16 @@ def advance(sql: Sql, recording: int, time: float, origin: float) -> None:
 
 
 def break_off(sql: Sql, recording: int, start: float, end: float, origin: float) -> None:
+    """Rotated logs may come in any order, so a gap can split a stretch."""
     advance(sql, recording, start, origin)
-    sql.execute("UPDATE stretches SET end = ?2 WHERE recording = ?1 AND start <= ?2 AND end > ?2", (recording, start))
-    sql.execute("INSERT OR IGNORE INTO stretches VALUES (?1, ?2, ?2, ?3)", (recording, end, origin + end))
+    holding = "recording = ?1 AND start <= ?2 AND end > ?2"
+    (reached,) = sql.execute(
+        f"SELECT coalesce(max(end), 0) FROM stretches WHERE {holding}", (recording, start)
+    ).fetchone()
+    sql.execute(f"UPDATE stretches SET end = ?2 WHERE {holding}", (recording, start))
+    sql.execute(
+        "INSERT OR IGNORE INTO stretches VALUES (?, ?, ?, ?)", (recording, end, max(end, reached), origin + end)
+    )
 
 
 def overlapping(sql: Sql, filters: Filters) -> Iterable[Any]:

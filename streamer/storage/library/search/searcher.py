@@ -88,9 +88,8 @@ class Searcher:
 
 def _hit(sql: Sql, moment: Moment, spans: Spans | None) -> dict[str, Any]:
     recording, seed = moment.recording, moment.matches[0]
-    start, end = map(
-        rounded, spans.clip(recording, moment.start, moment.end, seed.start) if spans else (moment.start, moment.end)
-    )
+    span = moment.start, moment.end
+    start, end = map(rounded, spans.clip(recording, span, (seed.start, seed.end)) if spans else span)
     name, live, path, gone = sql.execute(
         "SELECT name, live, path, gone FROM recordings JOIN sources ON sources.id = source WHERE recordings.id = ?",
         (recording,),

@@ -45,10 +45,13 @@ class Spans:
         starts, ends = _on_line(recordings, starts, ends)
         return np.asarray(self._starts[self._ends.searchsorted(starts, "right")] < ends)
 
-    def clip(self, recording: int, start: float, end: float, inside: float) -> tuple[float, float]:
-        """Of the parts of a span that are left, the first that reaches past `inside`."""
-        index = self._ends.searchsorted((zero := recording * APART) + inside, "right")
-        return max(start, float(self._starts[index] - zero)), min(end, float(self._ends[index] - zero))
+    def clip(self, recording: int, span: tuple[float, float], seed: tuple[float, float]) -> tuple[float, float]:
+        """Of the parts of a span that are left, the one that holds most of `seed`."""
+        zero = recording * APART
+        touching = slice(self._ends.searchsorted(zero + seed[0]), self._starts.searchsorted(zero + seed[1], "right"))
+        starts, ends = self._starts[touching] - zero, self._ends[touching] - zero
+        best = (ends.clip(max=seed[1]) - starts.clip(seed[0])).argmax()
+        return max(span[0], float(starts[best])), min(span[1], float(ends[best]))
 
 
 def _event_rows(sql: Sql, filters: Filters) -> list[tuple[float, ...]]:
