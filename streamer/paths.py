@@ -16,7 +16,8 @@ PICTURES = "avif bmp heic heif jfif jp2 jpe jpeg jpg pgm png ppm tif tiff webp"
 MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{VIDEO} {SOUND} {PICTURES}".split())
 # Subtitles, cameras' and editors' notes, and what streamer writes: nobody expects these to be annotated.
 SIDECARS = """
-    aae ass csv db edl geojson htm html ini json jsonl log md model nfo otio srt ssa sub thm toml tsv txt vtt xml xmp
+    aae ass csv db db-shm db-wal
+    edl geojson htm html ini json jsonl log md model nfo otio srt ssa sub thm toml tsv txt vtt xml xmp
 """
 SIDECAR_SUFFIXES = frozenset(f".{suffix}" for suffix in SIDECARS.split())
 SUFFIXES_NAMED = 5

@@ -68,6 +68,12 @@ def test_the_examples_for_files_run(workplace):
     assert all((workplace / name).is_file() for name in ("holiday.jsonl", "holiday.csv", "logs/day.mp4.jsonl"))
 
 
+def test_the_library_example_runs(workplace):
+    (example,) = blocks(ROOT / "docs/library.md", "python")
+    result = subprocess.run([sys.executable, "-c", example], cwd=workplace, capture_output=True, text=True)
+    assert result.returncode == 0 and re.match(r"\S+day.mp4 [3-6].0 12", result.stdout), result.stdout + result.stderr
+
+
 @pytest.mark.parametrize("page", ["log", "objects"])
 def test_the_example_log_follows_the_schema(page):
     schema = json.loads((ROOT / "streamer/events/schema.json").read_text())
