@@ -14,6 +14,8 @@ from streamer.training.labels import Row, concepts_of
 from streamer.training.table import LabelsError
 
 NICENESS = 10
+NO_MODEL = ""
+"""Stands for the models of a source that has none, as with --find alone."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Retrained:
     """The new model for each that was trained."""
     new_concepts: list[str]
     notes: dict[str, dict[str, Any]]
-    """What `train` says of each concept."""
+    """What `train` says of each concept, with the sentences on what else changed as `findings`."""
 
 
 def retrain(
@@ -31,11 +33,12 @@ def retrain(
     """Each of `stacks` is the models of some source. A concept is corrected in the last of them that has it, and a new
     one goes into the very last. Those in `fixed` belong to no model. Raises StreamerError, and then leaves no file.
     """
+    from streamer.training.summary import details
     from streamer.training.training import train
 
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    known = {base: set(load_model(base).concepts) for stack in stacks for base in stack}
+    known = {base: set(load_model(base).concepts if base else ()) for stack in stacks for base in stack}
     new = set(concepts_of(rows)).difference(fixed, *known.values())
     owned: dict[str, set[str]] = {base: set() for base in known}
     for stack in stacks:
@@ -48,8 +51,12 @@ def retrain(
             narrowed = [kept for row in rows if (kept := _only(row, concepts)).labelled or not row.labelled]
             if any(row.present or row.absent for row in narrowed):
                 result.files[base] = path = unused(output)
-                model = train(narrowed, path, base=base, speech=settings.speech, offline=settings.offline, jobs=1)
-                result.notes.update(model.about["concepts"])
+                model = train(
+                    narrowed, path, base=base or None, speech=settings.speech, offline=settings.offline, jobs=1
+                )
+                for name, note in model.about["concepts"].items():
+                    lines = details({name: note | {"spans": ()}})  # the page has a table of those
+                    result.notes[name] = note | {"findings": [line.removeprefix(f"{name}: ") for line in lines]}
     except BaseException:
         for path in result.files.values():
             path.unlink(missing_ok=True)

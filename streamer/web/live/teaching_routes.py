@@ -46,8 +46,14 @@ class TeachingRoutes:
         return web.json_response(await asyncio.to_thread(self._listing))
 
     def _listing(self) -> dict[str, Any]:
-        file, bases = self._labeller.file, self._trainer.bases if self._trainer else {}
-        listing = {"version": file.version, "path": str(file.path), "bases": bases, "labels": [], "problem": ""}
+        file, bases = self._labeller.file, self._trainer and self._trainer.bases
+        listing: dict[str, Any] = {
+            "version": file.version,
+            "path": str(file.path),
+            "bases": bases,
+            "labels": [],
+            "problem": "",
+        }
         try:
             return listing | {"labels": list(map(self._labeller.for_page, file.read()))}
         except (StreamerError, OSError) as error:

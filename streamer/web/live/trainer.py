@@ -15,7 +15,7 @@ from streamer.pipeline.pipeline import Pipeline
 from streamer.training.labels import read_labels
 from streamer.web.live.labelling import Labeller
 from streamer.web.live.labels_file import SavedLabel
-from streamer.web.live.retraining import Retrained, retrain
+from streamer.web.live.retraining import NO_MODEL, Retrained, retrain
 from streamer.web.recording import uncorrectable
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,6 @@ class Trainer:
             "seconds": round(time.monotonic() - self._began) if self._doing else 0,
             "problem": self._problem,
             "cameras": len(self._cameras),
-            "original": list(dict.fromkeys(base for one in self._pipelines.values() for base in _stack(one))),
             "rounds": rounds,
             "inUse": self._in_use,
         }
@@ -114,7 +113,7 @@ class Trainer:
         file, pipelines = self._labeller.file, list(self._pipelines.values())
         version = file.version
         rows, labels = await asyncio.to_thread(lambda: (read_labels(file.path), file.read()))
-        stacks = [stack for stack in dict.fromkeys(map(_stack, pipelines)) if stack]
+        stacks = list(dict.fromkeys(map(_stack, pipelines)))
         fixed = {without_sense(name) for one in pipelines for name in uncorrectable(one.header)}
         output = file.path.parent / "models" / time.strftime("taught-%Y%m%d-%H%M%S.model")
         with workers.executor(workers=1) as pool:
@@ -138,13 +137,11 @@ class Trainer:
         return {
             "concept": concept,
             "new": concept in result.new_concepts,
-            "advice": note["advice"],
-            "threshold": note["threshold"],
+            "remarks": list(filter(None, [note["advice"], *note["findings"]])),
             "total": len(spans),
             "rightBefore": sum(bool(span["was_right"]) for span in spans),
             "rightAfter": sum(span["right"] for span in spans),
             "marks": list(map(mark, sorted(spans, key=lambda span: span["right"])[:MOST_MARKS])),
-            "elsewhere": note.get("elsewhere", [])[:MOST_MARKS],
         }
 
     def _load(self, number: int) -> dict[Pipeline, Pipeline]:
@@ -156,12 +153,12 @@ class Trainer:
 
 
 def _stack(pipeline: Pipeline) -> tuple[str, ...]:
-    return tuple(map(str, pipeline.settings.models))
+    return tuple(map(str, pipeline.settings.models)) or (NO_MODEL,)
 
 
 def _successor(pipeline: Pipeline, result: Retrained) -> Pipeline:
     settings = pipeline.settings
-    models = tuple(result.files.get(base, base) for base in _stack(pipeline))
+    models = tuple(filter(None, (result.files.get(base, base) for base in _stack(pipeline))))
     concepts = settings.concepts and (*settings.concepts, *result.new_concepts)
     successor = Pipeline(replace(settings, model=models, concepts=concepts), pipeline.run)
     successor.warm_up()

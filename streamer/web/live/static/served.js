@@ -8,7 +8,7 @@ const EVERY = 1000;
 export class ServedLabels extends EventTarget {
   /** Those of every source. */
   all = [];
-  #listing = { version: "", bases: {} };
+  #listing = { version: "" };
   #bySource = new Map();
   /** Requests go one at a time, so that no answer is overtaken by an older one. */
   #queue = Promise.resolve();
@@ -27,8 +27,9 @@ export class ServedLabels extends EventTarget {
   }
 
   advice({ name }) {
-    const command = trainCommand(this.path, this.#listing.bases[name] ?? "general");
-    return { text: "They are saved. To learn from them, press Train, or run:", command };
+    const { bases } = this.#listing; // none where the server only shows history, and so does not train
+    const command = trainCommand(this.path, bases?.[name] ?? "general");
+    return { text: `They are saved. To learn from them, ${bases ? "press Train, or " : ""}run:`, command };
   }
 
   of({ name, run }) {

@@ -7,7 +7,6 @@ import { conceptName, dateAndTime } from "rows.js";
 import { clock, count } from "text.js";
 
 const EVERY = 1000;
-const MOST_ELSEWHERE = 5;
 
 export class Training {
   /** As Trainer.for_page gives it. */
@@ -86,25 +85,22 @@ export class Training {
   }
 }
 
-function statusOf({ doing, seconds, cameras, rounds, inUse, original }) {
+function statusOf({ doing, seconds, cameras, rounds, inUse }) {
   if (doing === "training") return `Training for ${clock(seconds)}. Annotation goes on, and you can close this.`;
   if (doing) return "Loading the model…";
   if (!rounds.length) return "";
   if (!cameras) return `Round ${rounds.length} is trained. The events of files stay as they were found.`;
-  const model = inUse ? `the model of round ${inUse}` : `the original model, ${original.join(" + ")}`;
+  const model = inUse ? `the model of round ${inUse}` : "the original model";
   return `${cameras === 1 ? "The camera uses" : `The ${cameras} cameras use`} ${model}.`;
 }
 
-function outcome({ concept, new: isNew, advice, total, rightBefore, rightAfter, marks, elsewhere }) {
+function outcome({ concept, new: isNew, remarks, total, rightBefore, rightAfter, marks }) {
   const tally = total ? `${rightAfter} of ${count(total, "mark")} right${isNew ? "" : `, ${rightBefore} before`}` : "";
   const head = h("tr", {}, ["Marked", "Before", "After"].map((name) => h("th", { scope: "col" }, name)));
-  const changed = elsewhere.slice(0, MOST_ELSEWHERE).map((one) => `${one.change} at ${clock(one.start)} of ${one.file}`);
-  const more = elsewhere.length > MOST_ELSEWHERE ? ", and more" : "";
   const node = h("section", {}, [
     h("div.heading", {}, conceptName(concept), isNew && h("span.chip", {}, "new"), h("span.facts", {}, tally)),
     marks.length > 0 && h("table", {}, head, marks.map(markRow)),
-    h("p.hint", {}, advice),
-    changed.length > 0 && h("p.hint", {}, `Also ${changed.join("; ")}${more}.`),
+    h("p.hint", {}, remarks.map((remark) => `${remark[0].toUpperCase()}${remark.slice(1)}.`).join(" ")),
   ]);
   return { node };
 }
