@@ -19,6 +19,7 @@ from streamer.media.second import Region
 
 WHOLE = Region(0.0, 0.0, 1.0, 1.0)
 PLANAR = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"})
+TEN_BITS = frozenset({"yuv420p10le", "yuv422p10le", "yuv444p10le"})
 PACKED = frozenset({"rgb24", "bgr24"})
 BT601 = np.array([[0.299], [0.587], [0.114]], np.float32)
 FULL_RANGE = 2
@@ -81,7 +82,7 @@ class Picture:
     @cached_property
     def _readable(self) -> av.VideoFrame:
         layout = self.frame.format
-        if layout.name in PLANAR | PACKED and self.frame.planes[0].line_size > 0:  # bitmaps are stored bottom up
+        if layout.name in PLANAR | TEN_BITS | PACKED and self.frame.planes[0].line_size > 0:  # bitmaps are bottom up
             return self.frame
         try:
             if layout.is_rgb or layout.has_palette:
@@ -116,10 +117,12 @@ class Picture:
             left, top, right, bottom, width, height = 1 - bottom, left, 1 - top, right, height, width
         plane = self._readable.planes[index]
         pixels = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)  # type: ignore[call-overload]
-        pixels.flags.writeable = False  # one type, so one compiled kernel
+        is_deep = self._readable.format.name in TEN_BITS
+        pixels = pixels.view(np.uint16) if is_deep else pixels
+        pixels.flags.writeable = False  # fewer types, so fewer compiled kernels
         scaled = np.empty((height, 3 if self._is_packed else 1, width), np.float32)
         scale_plane(pixels, plane.width, (left, top, right, bottom), scaled)
-        return scaled
+        return scaled / np.float32(4) if is_deep else scaled
 
     def _finish(self, pixels: Array) -> Array:
         if is_hdr(self.frame):

@@ -5,7 +5,7 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.kernels import kernel
 
-MOST_ROWS_IN_16_BITS = 257
+MOST_ROWS_IN_16_BITS = 64
 
 
 @kernel
@@ -16,7 +16,7 @@ def _footprint(index: int, origin: float, step: float, size: int) -> tuple[float
 
 
 def scale_plane(plane: Array, width: int, box: tuple[float, float, float, float], out: Array) -> None:
-    """Fill float32 `out` (rows, channels, columns) with area means of `box` (fractions) of uint8 `plane`.
+    """Fill float32 `out` (rows, channels, columns) with area means of `box` (fractions) of `plane`, of 8 or 10 bits.
 
     The plane's rows begin with `width` pixels, each with its channels side by side.
     """
