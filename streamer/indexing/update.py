@@ -15,6 +15,7 @@ from streamer.indexing.files import Changes, reconcile
 from streamer.outputs.log_files import LOG_SUFFIXES, is_log, logs_at
 from streamer.paths import matches
 from streamer.sources.inputs import find_files
+from streamer.storage.library.clip_rows import is_own
 from streamer.storage.library.file_rows import FileVersion, find_source
 from streamer.storage.library.recipes import Recipes
 from streamer.storage.library.store import Store
@@ -92,7 +93,7 @@ def _find_media(
     recipes, files, failed = Recipes(settings), [], 0
     for found in find_files(places):
         if version := recipes.version_of(found.path):
-            files += [] if found.path.is_relative_to(store.folder) else [version]
+            files += [] if is_own(store, found.path) else [version]
         elif not any(path.is_relative_to(found.path) for path in logs):
             log.error(
                 "%s: %s", found.path, "no media or logs in it" if found.path.is_dir() else "no such file or folder"

@@ -13,6 +13,7 @@ from streamer.library import Library
 from streamer.storage.library.file_rows import FileVersion
 from streamer.storage.library.recorder import Recorder
 from streamer.storage.library.store import Store
+from tests.library.made import Camera
 from tests.support import STREAMER, cli, eventually, ffmpeg
 
 SUBTITLES = "1\n00:00:02,000 --> 00:00:04,000\n{}\n"
@@ -164,6 +165,13 @@ def test_of_two_runs_on_one_file_a_whole_one_is_kept(library, add, videos):
     add()
     slow.write([Summary(source="r", seconds=12, complete=True)])
     assert found(library) == BOTH and add() == {"unchanged": 2}
+
+
+def test_files_in_the_librarys_folder_are_read_but_not_its_own_clips(library, add, originals):
+    Camera(Store(library.folder)).event("dog", 0, 5, clip_bytes=10)
+    shutil.copy(originals / "red.ts", library.folder)
+    shutil.copy(originals / "tone.wav", library.folder / "clips")
+    assert add(library.folder) == {"added": 2}
 
 
 def test_on_a_cluster(library, add):

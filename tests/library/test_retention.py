@@ -1,8 +1,11 @@
 import os
+import shutil
 import time
 
 import numpy as np
+import pytest
 
+import streamer
 from streamer.events.records import Subtitle
 from streamer.storage.library.clip_rows import ClipFile, add_clips
 from streamer.storage.library.filters import Filters
@@ -95,3 +98,14 @@ def test_a_clock_that_was_set_late_does_not_make_the_whole_run_old(store):
     camera.event("cat", 100, 110)
     Retention(store, 30, None).enforce()
     assert store.concepts() == ["cat"]
+
+
+@pytest.mark.parametrize("limit", [{"library_days": 3.5}, {"library_cap": "2MB"}])
+def test_a_run_enforces_its_limits_but_not_on_files(store, originals, model, tmp_path, limit):
+    ten_days(store)
+    os.utime(old := shutil.copy(originals / "red.ts", tmp_path), (1e9, 1e9))
+    for _ in range(2):
+        list(streamer.annotate(old, model=model, library=store.folder, no_embeddings=True, **limit))
+        old = originals / "tone.wav"
+    concepts = [event["concept"] for event in store.events()]
+    assert 3 <= concepts.count("dog") <= 5 and {"red", "tone"} <= set(concepts)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from streamer.storage.library.database import Database, storable
+from streamer.storage.library.database import CLIPS, Database, storable
 
 
 class ClipFile(NamedTuple):
@@ -36,3 +36,12 @@ def add_clips(database: Database, clips: list[ClipFile], *, own: bool) -> list[C
             ).rowcount:
                 unknown.append(clip)
     return unknown
+
+
+def is_own(database: Database, path: Path) -> bool:
+    """Whether `path` is a clip or a snapshot that the library saved."""
+    if path.parent != database.folder / CLIPS:
+        return False
+    with database.reading() as sql:
+        stored = os.fsencode(Path(CLIPS, path.name).with_suffix(".mp4"))
+        return bool(sql.execute("SELECT 1 FROM clips WHERE path = ?", (stored,)).fetchone())
