@@ -22,8 +22,8 @@ HOUR, LONGEST = 3600, 40
 # Each camera's photo, its part of it, and how many events of each concept it has.
 CAMERAS = {
     "Flower bed": (1, "560:315:40:50", {"motion": 24, "flower": 26}),
-    "Lake": (0, "320:180:320:150", {"motion": 22, "speech": 9, "music": 8}),
-    "Tower": (0, "400:225:0:40", {"motion": 28, "speech": 14}),
+    "Lake": (0, "320:180:320:150", {"motion": 22, "music": 8}),
+    "Tower": (0, "400:225:0:40", {"motion": 28, "chinese_building": 7, "music": 6}),
 }
 
 
@@ -35,7 +35,7 @@ def day_of(camera: str, clip: Path, concepts: dict[str, int], rng: random.Random
     yield Header(source=camera, live=True, run="A", picture=True, settings=settings, start_utc=utc(0))
     if camera == "Lake":
         yield GapRecord(source=camera, start=1.2 * HOUR, end=3.4 * HOUR, reason="connection lost")
-    busiest = {"motion": 15, "flower": 14, "music": 19, "speech": 12}
+    busiest = {"motion": 15, "flower": 14, "music": 19, "chinese_building": 12}
     starts = [
         (round(rng.triangular(4, 23, busiest[name]) * HOUR), name) for name, n in concepts.items() for _ in range(n)
     ]

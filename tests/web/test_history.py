@@ -2,21 +2,46 @@
 
 import json
 import shutil
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
 
+from streamer.config.outputs import OutputSettings
 from streamer.events.records import Enter, GapRecord, Leave, Utterance
+from streamer.media.ring_buffer import PacketRingBuffer
+from streamer.networks.network import Runtime
+from streamer.outputs.log import read_log
 from streamer.training.labels import read_labels
+from streamer.web.history.playback import Playback
+from streamer.web.history.routes import HistoryRoutes
+from streamer.web.history.served_library import open_library
+from streamer.web.live.guard import Guard
+from streamer.web.live.labelling import Labeller
+from streamer.web.live.monitor import Monitor
+from streamer.web.live.server import serving
 from tests.support import cli, eventually, ffmpeg
 from tests.web.history_support import SIZES, assert_fits, cards, expect_playing, search
-from tests.web.support import MARKUP, event, get_json, header, request, said_by, streamer_serve, summary, write_log
+from tests.web.support import (
+    MARKUP,
+    event,
+    expect_time,
+    get_json,
+    header,
+    request,
+    row,
+    said_by,
+    streamer_serve,
+    summary,
+    write_log,
+)
 
 TOKEN = "a-secret-of-some-length"
 BERLIN = {"timezone_id": "Europe/Berlin"}
 BEGAN = datetime.fromisoformat("2026-03-28T12:00:00+01:00")
 HOUR = 3600
+MOVING = "-f lavfi -i testsrc2=s=320x240:r=10,scroll=h=0.02 -f lavfi -i sine -pix_fmt yuv420p"
 # 08:00 on the 29th.
 MORNING = 19 * HOUR
 
@@ -34,12 +59,13 @@ def home(tmp_path_factory):
     """A rotated log of 70 cars on the 28th, and a log of the 29th. One dog has a clip, in two parts."""
     folder = tmp_path_factory.mktemp("logs")
     (folder / "clips").mkdir()
-    part = ffmpeg("-f lavfi -i testsrc2=s=160x120:r=5 -f lavfi -i sine -t 2 -pix_fmt yuv420p", folder / "clips/dog.mp4")
+    part = ffmpeg(f"{MOVING} -t 2", folder / "clips/dog.mp4")
     shutil.copy(part, folder / "clips/dog-part2.mp4")
     zones = {"thresholds": {"dog": 0.5}, "objects": ["person"], "zone": {"gate": [[0, 0], [1, 0], [1, 1]]}}
     porch = header("porch", live=True, start_utc=utc(0), settings=zones)
     cars = [seen("porch", "car", second, second + 5) for second in range(100, 7100, 100)]
-    write_log(folder / "events-2026-03-28.jsonl", [porch, *cars])
+    outage = GapRecord(source="porch", start=3 * HOUR, end=4 * HOUR, reason="connection lost")
+    write_log(folder / "events-2026-03-28.jsonl", [porch, *cars, outage])
     visit = {"source": "porch", "track": 1, "concept": "person"}
     records = [
         *(porch, header(MARKUP, live=True, start_utc=utc(0))),
@@ -136,6 +162,21 @@ def test_text_stays_text_in_a_search_and_in_the_address(address, open_page):
     assert page.title() != "run"
 
 
+def test_the_live_view_lets_an_event_that_has_left_memory_be_judged_if_it_has_a_clip(home, tmp_path):
+    outputs = OutputSettings(output=str(home / "events.jsonl"), clips=str(home / "clips"))
+    with open_library(outputs, Runtime(), None) as library, closing(PacketRingBuffer("porch")) as buffer:
+        monitor = Monitor({}, {"porch": buffer})
+        history = HistoryRoutes(library, Playback(library.store, monitor.states))
+        labeller, guard = Labeller(tmp_path / "labels.csv", monitor.states), Guard("127.0.0.1", None)
+        eventually(lambda: not library.is_reading)
+        with serving(monitor, labeller, guard, "127.0.0.1", 0, history=history) as address:
+            for record in read_log(home / "events.jsonl"):
+                if record.source == "porch":
+                    monitor.write(record)
+            (card,) = get_json(address, "/sources")["sources"]
+            assert [one["gone"] for one in get_json(address, f"/{card['address']}")["events"]] == [False, True]
+
+
 def test_the_api_pages_through_events_and_counts_them(address):
     found, after = [], ""
     while after is not None:
@@ -183,6 +224,36 @@ def test_stars_outlast_a_restart_and_the_token_guards_the_api(home, tmp_path, op
         page = open_page(f"{address}?token={TOKEN}")
         page.get_by_role("button", name="Starred").click()
         expect(cards(page).locator(".concept")).to_have_text(["cat"])
+
+
+def test_an_indexed_file_is_converted_if_it_shows_no_picture_and_its_verdict_names_it(tmp_path, open_page):
+    (tmp_path / "disk").mkdir()
+    (tmp_path / "link").symlink_to("disk")
+    video = ffmpeg(f"{MOVING} -t 6 -c:v mpeg4", tmp_path / "disk/old.mp4")
+    quick = ("--concepts", "motion", "--no-embeddings")
+    assert not cli("index", "link/old.mp4", *quick, "--library", "lib", cwd=tmp_path).returncode
+    with streamer_serve("--library", "lib", cwd=tmp_path) as address:
+        page = open_page(address)
+        cards(page).click()
+        expect_playing(page)
+        page.keyboard.press("n")
+        expect(cards(page)).to_contain_text("✕")
+        (label,) = read_labels(tmp_path / "taught")
+        assert label.path.samefile(video) and label.absent == {"motion"}
+        video.unlink()
+        page.reload()
+        expect(page.get_by_role("dialog")).to_contain_text("The file is not there")
+
+
+def test_a_report_finds_clips_in_a_folder_and_plays_on_through_their_parts(home, tmp_path, open_page):
+    assert not cli("report", home / "events.jsonl", "--clips", home / "clips", cwd=tmp_path).returncode
+    page = open_page(f"{(tmp_path / 'events.report.html').as_uri()}#0")
+    row(page, "dog").last.locator(".open").click()
+    expect(page.get_by_text("No clip holds this time")).to_be_visible()
+    row(page, "dog").first.locator(".open").click()
+    expect_time(page, 1.5)
+    page.keyboard.press("Space")
+    page.wait_for_function("() => document.querySelector('video[src$=\"part2.mp4\"]')?.ended")
 
 
 @pytest.mark.parametrize(

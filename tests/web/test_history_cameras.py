@@ -94,7 +94,7 @@ def test_cameras_and_indexed_files_are_searched_without_a_camera(home, tmp_path,
         for size in SIZES.values():
             page = open_page(address, **size)
             search(page, "an orange dahlia in bloom")
-            expect(cards(page).first).to_contain_text("Matches by picture")
+            expect(cards(page).first).to_contain_text("by picture")
             still = request(address, "/" + cards(page).first.locator("img").get_attribute("src")).content
             assert pixels(still).mean() < 100  # the flower's photo is dark, and the others are not
             assert_fits(page)

@@ -14,7 +14,7 @@ from streamer.config.outputs import OutputSettings
 from streamer.errors import StreamerError
 from streamer.indexing.logs import add_log
 from streamer.networks.network import Runtime
-from streamer.outputs.log import ANY_LOG
+from streamer.outputs.log_files import is_log
 from streamer.storage.library.search import Searcher
 from streamer.storage.library.store import Store
 
@@ -41,9 +41,12 @@ class ServedLibrary:
         except StreamerError:
             return False
 
-    def read_logs(self, logs: list[Path], clips: Path | None, skip_run: str | None, stop: threading.Event) -> None:
+    def read_log(self, current: Path, clips: Path | None, skip_run: str | None, stop: threading.Event) -> None:
         try:
-            for path in logs:
+            # The run may rotate the log meanwhile, so the folder is listed until it holds nothing new.
+            seen: set[Path] = set()
+            while not stop.is_set() and (path := next((one for one in logs_of(current) if one not in seen), None)):
+                seen.add(path)
                 try:
                     add_log(self.store, path, clips, skip_run=skip_run, stop=stop)
                 except StreamerError as error:
@@ -62,10 +65,13 @@ def open_library(outputs: OutputSettings, runtime: Runtime, run: str | None) -> 
         return
     with tempfile.TemporaryDirectory(prefix="streamer-history-") as folder, Store(folder, create=True) as store:
         library, stop = ServedLibrary(store, runtime, is_kept=False), threading.Event()
-        logs, clips = logs_of(Path(outputs.output)) if outputs.output else [], outputs.clips and Path(outputs.clips)
-        library.is_reading = bool(logs)
+        if not outputs.output:
+            yield library
+            return
+        arguments = Path(outputs.output), outputs.clips and Path(outputs.clips), run, stop
+        library.is_reading = True
         # Months of records take a while, and the cameras should not wait for them.
-        reader = threading.Thread(target=library.read_logs, args=(logs, clips, run, stop), name="streamer-history")
+        reader = threading.Thread(target=library.read_log, args=arguments, name="streamer-history")
         reader.start()
         try:
             yield library
@@ -79,4 +85,4 @@ def logs_of(path: Path) -> list[Path]:
     path = path.resolve()
     alike = path.parent.glob(f"{glob.escape(path.stem)}-*{glob.escape(path.suffix)}")
     rotated = [one for one in alike if ROTATED.fullmatch(one.stem.removeprefix(path.stem))]
-    return [one for one in (path, *sorted(rotated, reverse=True)) if one.is_file() and ANY_LOG.recognises(one)]
+    return list(filter(is_log, (path, *sorted(rotated, reverse=True))))

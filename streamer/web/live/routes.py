@@ -91,7 +91,7 @@ class Routes:
             peaks, header = [moment["peak"] for moment in moments], state.recording.header
             with contextlib.suppress(StreamerError):
                 find = self._history.playback.saved_spans
-                saved = await asyncio.to_thread(find, state.recording.name, header.run, min(peaks), max(peaks) + 1)
+                saved = await asyncio.to_thread(find, state.recording.name, header.run, min(peaks) - 1, max(peaks) + 1)
                 for moment in moments:
                     moment["gone"] = not any(start <= moment["peak"] < end for start, end in saved)
 

@@ -34,6 +34,8 @@ from streamer.web.live.teaching_routes import TeachingRoutes
 from streamer.web.live.trainer import Trainer
 
 LARGEST_REQUEST = 16 << 10
+# The history that is kept without a library gains a thumbnail with every event.
+TEMPORARY_CAP = 10**9
 # How long a client may take over the last records.
 GRACE = 0.25
 
@@ -56,7 +58,7 @@ def serve(runner: Runner, labels: Path, guard: Guard, host: str, port: int, stop
     # Only a live run adds to its log. Any other replaces it.
     outputs = destinations.settings if job.endless else replace(destinations.settings, output=None)
     with open_library(outputs, Runtime.of(job.pipeline.settings), job.pipeline.run) as library:
-        sinks += [] if library.is_kept else [LibrarySink(library.store, destinations, embeds=False)]
+        sinks += [] if library.is_kept else [LibrarySink(library.store, destinations, embeds=False, cap=TEMPORARY_CAP)]
         history = HistoryRoutes(library, Playback(library.store, monitor.states))
         labeller = Labeller(labels, monitor.states, history.playback.for_labels)
         with serving(monitor, labeller, guard, host, port, Trainer(labeller, job), history):

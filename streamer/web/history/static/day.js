@@ -3,7 +3,7 @@
 import { h, setText, svg, sync } from "dom.js";
 import { HOUR, periodOf } from "history-place.js";
 import { conceptName } from "rows.js";
-import { count, hueOf } from "text.js";
+import { clamp, count, hueOf } from "text.js";
 import { timeOfDay } from "wording.js";
 
 const [MOST_STRIPES, MOST_CHIPS, REACH] = [6, 12, 16];
@@ -48,7 +48,7 @@ export class DayChart {
     this.band.style.setProperty("--at", share(since + place.hour * HOUR));
     this.band.style.setProperty("--width", HOUR / (until - since));
     this.now.hidden = !(share(Date.now() / 1000) > 0 && share(Date.now() / 1000) < 1);
-    this.now.style.setProperty("--at", share(Date.now() / 1000));
+    this.node.style.setProperty("--past", clamp(share(Date.now() / 1000), 0, 1));
   }
 
   #hour(index) {

@@ -4,17 +4,18 @@ import { ask } from "api.js";
 import { DayChart } from "day.js";
 import { h, notify, setText } from "dom.js";
 import { Moments } from "moments.js";
-import { addressOf, api, dayOf, filtersOf, momentKey, parseMomentKey, periodOf, readPlace, today } from "history-place.js";
+import { addressOf, api, dayOf, filtersOf, HOUR, momentKey, parseMomentKey, periodOf, readPlace, today } from "history-place.js";
 import { count } from "text.js";
 import { Toolbar } from "toolbar.js";
 import { Viewer } from "viewer.js";
 import { dayName, Sources, timeOfDay } from "wording.js";
 
 const PAGE = 60;
-const LISTING_LASTS = 10_000;
+// In milliseconds. What is past changes only by a star, an index or a cap.
+const [OFTEN, SELDOM] = [2000, 10_000];
 
 export class HistoryView {
-  every = 2000;
+  every = OFTEN;
   #place = {};
   #asked = 0;
   #listing = { read: -Infinity };
@@ -26,7 +27,12 @@ export class HistoryView {
   /** `kept` says whether there is a library, and `refresh()` has this view refreshed at once. */
   constructor(labels, kept, refresh) {
     this.kept = kept;
-    const go = (changes) => this.#go({ after: "", open: "", ...changes });
+    const go = (changes) => {
+      const before = location.hash;
+      this.#search = {};
+      this.#go({ after: "", open: "", ...changes });
+      if (location.hash === before) refresh(); // the same search may find more by now
+    };
     this.toolbar = new Toolbar(go);
     this.chart = new DayChart(go, (picked) => this.#openNearest(picked));
     this.moments = new Moments(labels, (moment) => addressOf({ ...readPlace(), open: momentKey(moment) }));
@@ -61,6 +67,8 @@ export class HistoryView {
     if (asked !== this.#asked) return;
     const closed = !place.open && this.#place.open;
     this.#place = place;
+    const isPast = (periodOf(place).until ?? Infinity) < Date.now() / 1000 - HOUR;
+    this.every = isPast && !listing.reading ? SELDOM : OFTEN;
     this.toolbar.show(place, { ...listing, kept: this.kept });
     if (!place.open) this.viewer.close();
     if (closed) this.moments.reveal(closed);
@@ -89,7 +97,7 @@ export class HistoryView {
 
   async #list(running) {
     const { read, reading, sources } = this.#listing;
-    if (reading || performance.now() - read > LISTING_LASTS || this.moments.items.some((one) => !sources.has(one.source))) {
+    if (reading || performance.now() - read > SELDOM || this.moments.items.some((one) => !sources.has(one.source))) {
       const listing = await ask("api/sources");
       this.#listing = { ...listing, sources: new Sources(listing.sources, running), read: performance.now() };
     }

@@ -1,15 +1,21 @@
 // The grid of events or hits.
 
-import { h, setText, sync } from "dom.js";
+import { h, setEdges, setText, sync } from "dom.js";
 import { verdictOn } from "labels.js";
 import { api, momentKey } from "history-place.js";
 import { conceptName } from "rows.js";
+import { hueOf } from "text.js";
 import { detailOf, lengthOf } from "wording.js";
 
 export const stillOf = ({ recording, still }) => api(`recordings/${recording}/thumbnail`, { time: still });
 
-/** An event's concept, or those that were found in a hit. */
-export const conceptsOf = ({ concept, concepts }) => (concept ? [concept] : (concepts ?? []).slice(0, 2));
+/** Heads a moment with its concept, or those that a hit was found by, or else its source. Gives whether that is its source. */
+export function showNames(node, { concept, concepts = [], source }, sources) {
+  const named = concept ? [concept] : concepts.slice(0, 2);
+  const create = (name) => ({ node: named.length ? conceptName(name) : h("strong", { title: source }, name) });
+  sync(node, named.length ? named : [sources.short(source)], (name) => `${named.length > 0} ${name}`, create);
+  return !named.length;
+}
 
 export class Moments {
   items = [];
@@ -36,10 +42,17 @@ export class Moments {
   }
 
   #card(first) {
-    const picture = h("img", { alt: "", loading: "lazy", onload: () => picture.classList.add("loaded") });
+    const [picture, box] = [h("img", { alt: "", loading: "lazy" }), h("span.box", { "--hue": hueOf(first.concept ?? "") })];
+    const frame = h("span.frame", { hidden: true }, box);
+    picture.onload = () => {
+      picture.classList.add("loaded");
+      frame.style.setProperty("--aspect", picture.naturalWidth / picture.naturalHeight);
+      frame.hidden = !(first.track && first.region); // an event's region is of its peak, and its picture of its start
+    };
+    setEdges(box, first.region);
     const [length, marks, names, when, where, detail] = ["badge", "badge.marks", "names", "when", "where", "detail"].map((name) => h(`span.${name}`));
     const caption = h("span.caption", {}, h("span.heading", {}, names, when), where, detail);
-    const link = h("a.card", {}, h("span.poster", {}, picture, marks, length), caption);
+    const link = h("a.card", {}, h("span.poster", {}, picture, h("span.overlay", {}, frame), marks, length), caption);
     const update = (moment) => {
       const { source, starred, run } = moment;
       const [verdict] = moment.detected ? verdictOn(this.labels, { name: this.sources.inThisRun(source), run: this.sources.isFile(source) ? null : run }, moment) : [];
@@ -48,7 +61,7 @@ export class Moments {
       setText(length, moment.gone ? "file is gone" : lengthOf(moment));
       length.classList.toggle("running", Boolean(moment.open));
       setText(marks, [starred && "★", verdict && (verdict.present ? "✓" : "✕")].filter(Boolean).join(" "));
-      sync(names, conceptsOf(moment), String, (concept) => ({ node: conceptName(concept) }));
+      where.hidden = showNames(names, moment, this.sources);
       setText(when, this.sources.when(moment, this.day));
       setText(where, this.sources.short(source));
       setText(detail, detailOf(moment));

@@ -49,6 +49,7 @@ export class Toolbar {
     [this.#place, this.sources] = [place, sources];
     this.query.placeholder = kept ? "What was seen or said" : "Events, or what was said";
     setText(this.title, dayName(place.day, true));
+    this.title.classList.toggle("unseen", place.day === "all"); // its button says so
     this.earlier.disabled = place.day === "all";
     this.later.disabled = place.day === "all" || place.day >= today();
     this.allDays.ariaPressed = place.day === "all";

@@ -1,12 +1,11 @@
 // The dialog that plays an event or a hit, and in which it is starred, judged and taught from.
 
 import { ask } from "api.js";
-import { h, notify, setText, sync } from "dom.js";
-import { conceptsOf, stillOf } from "moments.js";
+import { h, notify, setText } from "dom.js";
+import { showNames, stillOf } from "moments.js";
 import { api, momentKey } from "history-place.js";
 import { Player } from "player.js";
 import { Recording } from "recording.js";
-import { conceptName } from "rows.js";
 import { TeachForm } from "teach.js";
 import { Verdict } from "verdict.js";
 import { detailOf, lengthOf } from "wording.js";
@@ -25,6 +24,7 @@ export class Viewer {
     this.steps = [square("Previous", "‹", () => actions.step(-1)), square("Next", "›", () => actions.step(1))];
     this.star = h("button.star", { onclick: () => this.#star() }, h("span", { "aria-hidden": true }, "★ "), "Star");
     this.similar = h("button", { onclick: () => actions.similar(this.moment) }, "Find similar");
+    this.boxes = h("button", { onclick: () => setText(this.boxes, this.player.overlay.toggle() ? "Hide boxes" : "Show boxes") }, "Hide boxes");
     this.save = h("a.button", { download: "" }, "Download");
     this.judging = h("div.judging", {}, this.verdict.saved, h("span.hint", {}, "Is it right?"), this.verdict.buttons);
     const hint = h("p.hint", {}, "Name what is there, or is not, between two times. ", h("span.with-keys", {}, h("kbd", {}, "["), h("kbd", {}, "]"), "take them from the player."));
@@ -34,7 +34,7 @@ export class Viewer {
     this.node = h("dialog.card.viewer-dialog", { "aria-label": "Player", tabIndex: -1 }, [
       h("div.top", {}, h("div.about", {}, this.names, this.facts), this.steps, square("Close", "✕", actions.close)),
       this.player.node,
-      h("div.deeds", {}, this.detail, this.star, this.similar, this.save, this.judging),
+      h("div.deeds", {}, this.detail, this.star, this.similar, this.boxes, this.save, this.judging),
       this.teaching,
     ]);
     this.node.oncancel = (event) => {
@@ -64,6 +64,7 @@ export class Viewer {
     else if (!this.player.play(moment.start)) this.player.say(whyNoFootage(recording, moment, this.kept));
     const clip = recording.live && recording.footage.find((piece) => piece.url);
     this.save.hidden = !clip;
+    this.boxes.hidden = !recording.shapes.length && !recording.tracks.length;
     if (clip) Object.assign(this.save, { href: clip.url, download: `${moment.source} ${moment.start_utc.slice(0, 19)}.mp4` });
     this.#showLabels();
   }
@@ -79,7 +80,7 @@ export class Viewer {
   #begin() {
     this.#recording = undefined;
     this.player.clear(stillOf(this.moment));
-    this.judging.hidden = this.teaching.hidden = this.save.hidden = true;
+    this.judging.hidden = this.teaching.hidden = this.save.hidden = this.boxes.hidden = true;
     this.teaching.open = false;
     if (this.node.open) return;
     this.node.append(document.getElementById("notice")); // or the dialog would cover it
@@ -90,8 +91,8 @@ export class Viewer {
   #describe(neighbours) {
     const { moment, sources } = this;
     const { source, id, score, starred } = moment;
-    sync(this.names, conceptsOf(moment), String, (concept) => ({ node: conceptName(concept) }));
-    const facts = [sources.short(source), sources.when(moment), lengthOf(moment), id && score && `score ${score.toFixed(2)}`];
+    const where = !showNames(this.names, moment, sources) && sources.short(source);
+    const facts = [where, sources.when(moment), lengthOf(moment), id && score && `score ${score.toFixed(2)}`];
     setText(this.facts, facts.filter(Boolean).join(" · "));
     setText(this.detail, detailOf(moment));
     this.steps.forEach((button, index) => {

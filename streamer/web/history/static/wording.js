@@ -4,6 +4,9 @@ import { beginningOf, dayOf, today } from "history-place.js";
 import { clock, lasting } from "text.js";
 import { deedsOf } from "tracks.js";
 
+// As for the API's `matches_well`.
+const GOOD_MATCH = 0.5;
+
 export const timeOfDay = (at, seconds = true) =>
   new Date(at * 1000).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", second: seconds ? "2-digit" : undefined });
 
@@ -59,9 +62,9 @@ export class Sources {
 export const lengthOf = ({ start, end, open }) => (open ? "now" : lasting(end - start));
 
 /** What a visit did, what was said in a hit, or else what matched. */
-export function detailOf({ track, zones, crossings, lingered, text, matched }) {
+export function detailOf({ track, zones, crossings, lingered, text, matched, score }) {
   if (text) return `“${text}”`;
-  if (matched) return `Matches by ${Object.keys(matched).join(" and ")}`;
+  if (matched) return `${score < GOOD_MATCH ? "Weak match" : "Matches"} by ${Object.keys(matched).join(" and ")}`;
   if (track === undefined) return "";
   const ways = Map.groupBy(crossings, ({ line, direction }) => `${line} ${direction}`).values();
   const counted = [...ways].map((same) => ({ ...same[0], count: same.length }));

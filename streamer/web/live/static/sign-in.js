@@ -8,7 +8,7 @@ const field = h("input", { type: "password", autocomplete: "current-password", r
 const problem = h("p.bad", { role: "alert" });
 const form = h("form.card.sign-in", {}, [
   h("h1", {}, "Sign in"),
-  h("p.hint", {}, "Paste the token that streamer serve was started with, in STREAMER_TOKEN or --token. This browser then stays signed in for 30 days."),
+  h("p.hint", {}, "Paste the token that the server was started with (STREAMER_TOKEN). This browser then stays signed in for 30 days."),
   h("label", {}, "Token", field),
   problem,
   h("button.primary", {}, "Sign in"),
