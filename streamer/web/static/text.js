@@ -36,11 +36,14 @@ export function sensed(name) {
   return concept && slug(concept) ? `${slug(concept)}:${slug(sense)}` : slug(name);
 }
 
-// The concepts that are most often seen together are far apart.
-const HUES = new Map(Object.entries({ motion: 255, person: 60, speech: 160, music: 330, car: 205, dog: 25, cat: 295, bird: 115 }));
+// Each of the general model's has its own, and those most often seen together are far apart. Others lie in between.
+const HUES = new Map(Object.entries({
+  siren: 0, dog: 20, food: 40, person: 60, chinese_building: 80, kids: 100, football: 120, flower: 140, speech: 160,
+  beach: 180, car: 200, city: 220, motion: 260, baby_cry: 280, cat: 300, music: 320, party: 340,
+}));
 
 /** It depends on the name alone, so a concept has one colour on every page. */
 export function hueOf(concept) {
   const hash = [...concept].reduce((sum, letter) => Math.imul(sum ^ letter.codePointAt(0), 0x01000193), 0x811c9dc5);
-  return HUES.get(concept) ?? ((hash >>> 8) % 18) * 20;
+  return HUES.get(concept) ?? ((hash >>> 8) % 18) * 20 + 10;
 }
