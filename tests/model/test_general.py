@@ -32,7 +32,8 @@ def test_the_demo_finds_its_two_photos_in_order():
 def test_models_lists_every_concept_and_fetches():
     lines = cli("models", "general", "--fetch").stdout.splitlines()
     assert load_model("general").concepts.keys() <= {line.split()[0] for line in lines if line}
-    assert lines[-3:] == ["network mobilenet: ready", "network dino: ready", "network detr: ready"]
+    assert lines[-4:-1] == ["network mobilenet: ready", "network dino: ready", "network detr: ready"]
+    assert lines[-1].startswith("image-text network")
     assert "did you mean 'general'" in cli("models", "genral").stderr
 
 

@@ -17,16 +17,17 @@ from tools.data import DATA
 from tools.phrases import vocabulary
 
 LEAST_PHOTOS = 3
-SAME_LABEL = {"kids": "child", "couch": "sofa", "tv": "television", "cell_phone": "phone", "mouse": "a computer mouse"}
+SAME_LABEL = {"kids": "child", "couch": "sofa", "tv": "television", "cell_phone": "phone", "mouse": "computer_mouse"}
 SAMPLE, PER_SHEET, PER_ROW = 100, 50, 10
 ABSENT = {
-    "first list": """a giraffe; a forklift; a fire engine; a hot air balloon; a polar bear; a burning car; a sailing boat
-        a lighthouse; a steam locomotive; a person in a space suit; a man riding a camel; a woman playing the cello
-        someone welding; a plate of sushi; a flooded street; a peacock; a combine harvester; a chess board; a helicopter
-        a person carrying a canoe""",
+    "first list": """a giraffe; a forklift; a fire engine; a hot air balloon; a polar bear; a burning car
+        a sailing boat; a lighthouse; a steam locomotive; a person in a space suit; a man riding a camel
+        a woman playing the cello; someone welding; a plate of sushi; a flooded street; a peacock; a combine harvester
+        a chess board; a helicopter; a person carrying a canoe""",
     "second list": """an elephant; a submarine; a police car; a volcano erupting; a wedding cake; a penguin; a tram
-        a person in a high-visibility vest; someone ironing; a yellow digger; a pizza; an aeroplane taking off; a snowman
-        a red tractor; a man climbing a ladder; a cruise ship; a tiger; fireworks; a dentist at work; a windmill""",
+        a person in a high-visibility vest; someone ironing; a yellow digger; a pizza; an aeroplane taking off
+        a snowman; a red tractor; a man climbing a ladder; a cruise ship; a tiger; fireworks; a dentist at work
+        a windmill""",
 }
 
 
@@ -38,14 +39,19 @@ def rows_of(name: str) -> list[dict[str, str]]:
 def coco() -> None:
     """Class names as phrases."""
     rows = rows_of("coco")
-    names = sorted({name for row in rows for column in ("labels", "unsure") for name in row[column].split(";")} - {"", "none"})
+    names = sorted(
+        {name for row in rows for column in ("labels", "unsure") for name in row[column].split(";")} - {"", "none"}
+    )
     _judge("coco", rows, {name: name for name in names}, find=names)
 
 
 def labels() -> None:
     """The labels of `open` that a data set has too."""
     known = vocabulary.labels()
-    for folder, rows in ("coco", rows_of("coco")), ("frames", [row for row in rows_of("frames") if row["split"] == "test"]):
+    for folder, rows in (
+        ("coco", rows_of("coco")),
+        ("frames", [row for row in rows_of("frames") if row["split"] == "test"]),
+    ):
         names = {name: SAME_LABEL.get(name, name) for row in rows for name in row["labels"].split(";")}
         _judge(folder, rows, {name: label for name, label in sorted(names.items()) if label in known}, model="open")
 
@@ -66,7 +72,10 @@ def _judge(folder: str, rows: list[dict[str, str]], concepts: dict[str, str], **
     }
     print(f"{folder}: mean AP {np.mean(list(precisions.values())):.3f} over {len(precisions)} classes")
     print(", ".join(f"{name} {precisions[name]:.2f}" for name in sorted(precisions, key=precisions.get)))
-    for title, counted in ("all classes", ~unsure), ("without person", ~unsure & (np.array(list(concepts)) != "person")):
+    for title, counted in (
+        ("all classes", ~unsure),
+        ("without person", ~unsure & (np.array(list(concepts)) != "person")),
+    ):
         said = counted & (scores >= 0.5)
         print(f"{title}: precision {truth[said].mean():.3f}, recall {said[truth & counted].mean():.3f}")
 
@@ -95,8 +104,7 @@ def open_model() -> None:
     print(f"{len({event['source'] for event in telling}) / len(files):.3f} of {len(files)} clips have another label")
     print(f"{len(events)} events:", json.dumps(Counter(event["concept"] for event in events).most_common()))
     tiles = [peak_frame(event) for event in random.Random(0).sample(events, SAMPLE)]
-    for first in range(0, SAME_LABEL = {"kids": "child", "couch": "sofa", "tv": "television", "cell_phone": "phone", "mouse": "a computer mouse"}
-SAMPLE, PER_SHEET):
+    for first in range(0, SAMPLE, PER_SHEET):
         rows = [np.hstack(tiles[start : start + PER_ROW]) for start in range(first, first + PER_SHEET, PER_ROW)]
         cv2.imwrite(f"open-{first // PER_SHEET + 1}.png", np.vstack(rows))
 
