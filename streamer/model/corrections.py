@@ -8,7 +8,7 @@ import numpy as np
 from streamer.arrays import Array
 from streamer.media.second import Region, Second
 from streamer.model.concept import Concept
-from streamer.model.memory import Mark, Memory
+from streamer.model.memory import SAME, Mark, Memory
 from streamer.model.model import Model
 from streamer.views.activity import Activity, Changes
 from streamer.views.base import View
@@ -63,7 +63,8 @@ class Observation:
             if len(within := distances[distances <= mark.radii]):
                 near.append((within.min(), mark))
         near.sort(key=lambda pair: pair[0])
-        return next((mark.present for _, mark in near if self.fits(mark, cells)), None)
+        # In the very window that was marked, the verdict is on the whole picture.
+        return next((mark.present for away, mark in near if self.fits(mark, cells if away > SAME else None)), None)
 
 
 def marked(concept: Concept) -> dict[str, Memory]:

@@ -13,6 +13,8 @@ from streamer.views.patches import unit
 
 # A patch is new when its cosine distance to every marked patch is over this.
 NEW_PATCH = 0.15
+# Nearer than this, two windows are the same but for rounding.
+SAME = 1e-3
 
 
 @dataclass(frozen=True)

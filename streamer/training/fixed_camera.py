@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from streamer.arrays import Array
 from streamer.model.concept import SENSES, CalibratedClassifier, Concept
@@ -27,8 +28,8 @@ MAYBE_SAME_CAMERA = 0.5
 PICTURES, PICTURES_PER_SPAN, PRESUMED = 32, 8, 20
 # From this many seconds, a span's first and last are left out, since people mark loosely.
 LONG_SPAN = 6
-# Unlabelled pictures are taken for negatives below these log-odds.
-CLEARLY_ABSENT = -2.0
+# Unlabelled pictures are taken for negatives below these log-odds: always, and if those beside them are.
+ABSENT, PASSING = -1.0, 4.0
 # With few recordings, the whole picture's average precision is partly luck.
 LUCK = 0.1
 TELLING_SENSE = 0.9
@@ -110,7 +111,11 @@ def _learn(pictures: Pictures) -> Fitted | None:
     if not (first := first or fit_matcher(Summary.of(labelled + _empty_scenes(labelled, presumed)))):
         return None
     logits = _logits(first.voter, Summary.of(presumed))
-    believed = evenly(list(itertools.compress(presumed, logits < CLEARLY_ABSENT)), PRESUMED)
+    # A moment that is only somewhat like the concept is a passer-by, and the best of negatives.
+    passing = (median_filter(logits, 3, mode="mirror") < ABSENT) & (logits < PASSING)
+    hardest_first = [n for n in np.argsort(-logits) if logits[n] < ABSENT or passing[n]]
+    chosen = hardest_first[: PRESUMED // 4] + evenly(sorted(hardest_first[PRESUMED // 4 :]), PRESUMED - PRESUMED // 4)
+    believed = [presumed[n] for n in chosen]
     return fit_matcher(Summary.of(labelled + believed)) or first
 
 

@@ -14,7 +14,7 @@ from streamer.media.second import Second
 from streamer.model.concept import SENSES, Concept
 from streamer.model.corrections import Observation
 from streamer.model.evidence import subject_scorers
-from streamer.model.memory import NEW_PATCH, Mark, Memory, Span, Summary
+from streamer.model.memory import NEW_PATCH, SAME, Mark, Memory, Span, Summary
 from streamer.model.model import Model
 from streamer.model.patch_matcher import familiarity
 from streamer.model.scoring import Score
@@ -30,8 +30,6 @@ from streamer.views.sound import Spectrogram
 
 # The furthest that a mark reaches, as a cosine distance between windows.
 RADII = {"picture": 0.25, "motion": 0.1, "sound": 0.07, "text": 0.1}
-# Nearer than this, two windows are the same but for rounding.
-SAME = 1e-3
 # A mark stops at this share of the way to the nearest ordinary window, and to one with the opposite label.
 TO_ORDINARY, TO_OPPOSITE = 0.8, 0.45
 # A missed span may recur unmarked, in up to this share of the time around it.

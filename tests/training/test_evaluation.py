@@ -9,7 +9,7 @@ from streamer.model.scorers import Linear
 from streamer.training.features import extract_features
 from streamer.training.replay import replay, views_to_replay
 from streamer.training.table import LabelsError
-from tests.support import ffmpeg, of_type, photo
+from tests.support import cli, ffmpeg, of_type, photo
 from tests.training.made import BANDS, folders, sound, table
 
 
@@ -57,3 +57,21 @@ def test_cached_features_give_the_scores_of_annotation_with_its_cascade_and_dete
     for window, record in zip(replayed, annotated, strict=True):
         scores = {name: score.probability for name, score in window.scores.items()}
         assert scores == pytest.approx(record["scores"], abs=0.01)
+
+
+def test_one_recording_is_split_by_time_and_its_figures_come_with_counts(tmp_path):
+    quiet, low = [""] * 10, ["low"] * 5
+    sound(tmp_path / "a.wav", [*low, *quiet, *low, *quiet, *low, *quiet, *quiet, *low, *quiet])
+    spans = "hum,0,5,", "none,6,14,", "hum,15,20,", "hum,30,35,test", "none,40,70,test"
+    labels = table(tmp_path / "l.csv", "path,labels,start,end,split", *(f"a.wav,{span}" for span in spans))
+    report = streamer.evaluate(labels, streamer.train(labels, views=BANDS))
+    assert (report["recalled"], report["false_events"], report["seconds"]) == (1, 1, 35)
+    # The tabulated 95% limits for a Poisson count of one.
+    assert report["false_events_per_hour_interval"] == pytest.approx([0.0253 * 3600 / 35, 5.572 * 3600 / 35], rel=1e-3)
+
+
+def test_the_commands_print_how_little_a_figure_rests_on(tmp_path):
+    clips, model = folders(tmp_path / "clips", hum="low", none=""), tmp_path / "m.model"
+    assert "(4 with, 4 without)" in cli("train", clips, "-o", model, "--views", "audio_words").stdout
+    printed = cli("evaluate", clips, "--model", model).stdout
+    assert "(4 of 4)" in printed and "(0 in 24 s; 95% interval 0.0 to 553.3)" in printed

@@ -171,3 +171,13 @@ def test_the_example_in_the_docs(tmp_path):
     rows = read(tmp_path, example)
     assert [row.truth("dog") for row in rows] == [True, False, True, False, None]
     assert [row.truth("car") for row in rows] == [False, False, None, None, None]
+
+
+def test_a_file_may_be_split_by_time_but_a_named_group_may_not(folder):
+    header = "path,labels,start,end,split,fold,group\n"
+    first, second = read(folder, header + "b.mp4,dog,0,5,train,1\nb.mp4,dog,5,9,test,2")
+    assert first.group != second.group
+    with pytest.raises(LabelsError, match=r"row 4: .*row 2, which it overlaps"):
+        read(folder, header + "b.mp4,dog,0,9,train\nb.mp4,dog,1,2,train\nb.mp4,dog,5,7,test")
+    with pytest.raises(LabelsError, match="same group"):
+        read(folder, header + "b.mp4,dog,0,5,train,,yard\nb.mp4,dog,5,9,test,,yard")

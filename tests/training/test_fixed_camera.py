@@ -1,0 +1,102 @@
+import csv
+
+import cv2
+import numpy as np
+import pytest
+
+import streamer
+from streamer.model.file import load_model
+from streamer.views.catalog import VIEWS
+from tests.support import cli, of_type, photo, real_data, require_networks
+from tests.training.made import table
+from tools.fixed_scenes import CHANGES, make_scene
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("features")
+
+
+@pytest.fixture(autouse=True)
+def feature_cache(cache, monkeypatch):
+    """The tests share their scenes, and so their features."""
+    require_networks(VIEWS["picture_strong"])
+    monkeypatch.setattr("streamer.storage.feature_cache.cache_folder", lambda name: cache / name)
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    folder, backdrop = tmp_path_factory.mktemp("scenes"), cv2.imread(str(photo("china")))[..., ::-1]
+    return {change: make_scene(folder / f"{change}.mp4", [backdrop], change, seed=500) for change in CHANGES}
+
+
+def events(video, model):
+    return of_type(streamer.annotate(video, model=model, pad=0, gap=0), "end")
+
+
+def mistakes(labels, model):
+    """The test rows whose concepts are not all found, and the `none` ones with an event."""
+    rows = [row for row in csv.DictReader(labels.open()) if row["split"] == "test"]
+    found, wrong = events(labels.parent / rows[0]["path"], model), []
+    for row in rows:
+        start, end = round(float(row["start"])), round(float(row["end"]) - 0.01)
+        names = {event["concept"] for event in found if event["start"] < end and event["end"] > start}
+        if not names >= set(row["labels"].split(";")) if row["labels"] != "none" else names:
+            wrong.append(row)
+    return wrong
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_two_spans_teach_a_change_in_a_fiftieth_of_the_picture(tmp_path, scenes, change):
+    streamer.train(scenes[change], tmp_path / "m.model")
+    assert not mistakes(scenes[change], tmp_path / "m.model")
+    assert (tmp_path / "m.model").stat().st_size < 2e6
+
+
+def test_marks_alone_are_enough_though_one_occurrence_is_left_unmarked(tmp_path, scenes):
+    video = scenes["gate"].with_suffix(".mp4")
+    labels = table(tmp_path / "l.csv", "path,labels,unsure,start,end", f"{video},gate,*,8,12", f"{video},gate,*,19,21")
+    assert not mistakes(scenes["gate"], streamer.train(labels))
+
+
+def test_an_event_says_where_and_another_camera_gives_none(scenes, base_clip):
+    model = streamer.train(scenes["parcel"])
+    assert "this camera only" in model.about["concepts"]["parcel"]["advice"]
+    boxes = np.array([event["region"] for event in events(scenes["parcel"].with_suffix(".mp4"), model)])
+    assert np.median(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)) < 0.1
+    flower = [event for event in events(base_clip, model) if event["end"] > 6]
+    assert not flower
+
+
+def test_named_views_are_kept(scenes):
+    model = streamer.train(scenes["parcel"], views="picture_strong")
+    assert model.concepts["parcel"].voters.keys() == {"picture_strong"}
+
+
+def test_a_correction_teaches_another_look_and_the_earlier_labels_hold(tmp_path, scenes):
+    parcel, gap = (scenes[change].with_suffix(".mp4") for change in ("parcel", "gap"))
+    base = streamer.train(scenes["parcel"])
+    assert not any(event["start"] < 12 and event["end"] > 8 for event in events(gap, base))
+    lines = f"{gap},parcel,8,12", f"{gap},parcel,19,23", f"{gap},none,0,8", f"{gap},none,12,19"
+    model = streamer.train(table(tmp_path / "l.csv", "path,labels,start,end", *lines), base=base)
+    assert model.about["concepts"]["parcel"]["advice"] == "corrected 2 of 2 mistakes"
+    assert [(event["start"], event["end"]) for event in events(gap, model)][2:] == [(30, 34), (40, 44), (50, 54)]
+    assert not mistakes(scenes["parcel"], model)
+    assert events(parcel, model)[0]["start"] == 8
+
+
+def test_a_label_that_is_taken_back_is_reported(tmp_path, scenes):
+    video = scenes["parcel"].with_suffix(".mp4")
+    streamer.train(scenes["parcel"], tmp_path / "a.model")
+    labels = table(tmp_path / "l.csv", "path,labels,absent,start,end", f"{video},,parcel,8,12")
+    result = cli("train", labels, "--base", tmp_path / "a.model", "-o", tmp_path / "b.model")
+    assert "parcel: cannot keep the earlier label: parcel.mp4 from 8 s to 12 s" in result.stdout
+    assert [event["start"] for event in events(video, load_model(tmp_path / "b.model"))][:2] == [19, 30]
+
+
+def test_the_real_shelf_before_and_after_its_corrections():
+    labels = real_data("../faults/shelf.csv")
+    model = streamer.train(labels)
+    assert all(span["right"] for note in model.about["concepts"].values() for span in note["spans"])
+    assert not mistakes(labels, model)
+    assert not mistakes(labels, streamer.train(labels.with_name("shelf-corrections.csv"), base=model))
