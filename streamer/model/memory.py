@@ -11,8 +11,9 @@ from streamer.serialization import Serializable
 from streamer.views.base import View
 from streamer.views.patches import unit
 
-# A patch is new when its cosine distance to every marked patch is over this.
-NEW_PATCH = 0.15
+# A patch is new when its cosine distance to every marked patch is over this, plus twice the picture's median
+# distance, up to a limit: other light or a nudge to the camera moves all patches a little.
+NEW_PATCH, MAX_DRIFT = 0.13, 0.1
 # Nearer than this, two windows are the same but for rounding.
 SAME = 1e-3
 
@@ -87,14 +88,14 @@ class Mark(Serializable, kind="mark"):
         `cells` are those of one subject or movement, to judge that alone.
         """
         assert self.patches is not None
-        if self.present:
-            return bool(_among(unit(self.patches), patches).all())
-        if cells is None:
-            return bool(_among(patches, unit(self.patches)).all())
-        own = patches[cells]
+        asked, known = (unit(self.patches), patches) if self.present else (patches, unit(self.patches))
+        distances = _nearest(asked, known)
+        tolerance = NEW_PATCH + 2 * min(np.median(distances), MAX_DRIFT)
+        if self.present or cells is None:
+            return bool(distances.max() <= tolerance)
         # Boxes waver, so only half of one need be in focus. The rest must still be nothing new.
-        focused = 0 if self.focus is None else _among(own, unit(self.focus)).sum()
-        return bool(2 * focused >= len(own) and _among(own, unit(self.patches)).all())
+        focused = 0 if self.focus is None else (_nearest(patches[cells], unit(self.focus)) <= tolerance).sum()
+        return bool(2 * focused >= cells.sum() and (distances[cells] <= tolerance).all())
 
     @cached_property
     def _keys(self) -> Array:
@@ -110,5 +111,5 @@ class Memory(Serializable, kind="memory"):
     marks: tuple[Mark, ...] = ()
 
 
-def _among(patches: Array, known: Array) -> Array:
-    return (patches @ known.T).max(axis=1, initial=-1) >= 1 - NEW_PATCH
+def _nearest(patches: Array, known: Array) -> Array:
+    return 1 - (patches @ known.T).max(axis=1, initial=-1)

@@ -63,9 +63,9 @@ def familiarity(frames: Array, references: Array) -> Array:
     return (frames.swapaxes(0, 1) @ references.transpose(1, 2, 0)).max(axis=2).T
 
 
-def same_scene(frames: Array, references: Array) -> Array:
+def same_scene(frames: Array, references: Array, least: float = SAME_SCENE) -> Array:
     alike = familiarity(unit(frames[..., :SKETCH]), unit(references[..., :SKETCH]))
-    return np.quantile(alike, 0.75, axis=1) >= SAME_SCENE
+    return np.quantile(alike, 0.75, axis=1) >= least
 
 
 def responses(likeness: Array, familiar: Array) -> Array:

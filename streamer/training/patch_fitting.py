@@ -15,6 +15,8 @@ VIEW = "patches"
 # The least familiar patches of each positive are tried as exemplars. Those near the best one's worth stay.
 CANDIDATES, KEPT = 20, 0.6
 MAX_EXTENT = 6
+# Stricter than in scoring, since close-ups from different cameras can have one layout.
+ONE_CAMERA = 0.85
 # The threshold's place between the strongest negatives and the usual positive, which are this many log-odds apart.
 THRESHOLD, LOG_ODDS = 0.4, 12.0
 MIN_SEPARATION = 0.12
@@ -31,7 +33,7 @@ def fit_matcher(pictures: Summary) -> Fitted | None:
     """None unless the positives are of the negatives' camera, and differ from them in some part."""
     frames, present, spans = unit(pictures.features), pictures.present, pictures.span_indices
     positives, negatives, own = frames[present], frames[~present], spans[present]
-    if not (len(positives) and len(negatives)) or same_scene(positives, negatives).mean() < 0.8:
+    if not (len(positives) and len(negatives)) or same_scene(positives, negatives, ONE_CAMERA).mean() < 0.8:
         return None
     familiar = familiarity(positives, negatives)
     familiar_negatives = _held_out_familiarity(negatives, spans[~present])

@@ -6,7 +6,10 @@ import pytest
 
 import streamer
 from streamer.model.file import load_model
+from streamer.model.memory import Span, Summary
+from streamer.training.patch_fitting import fit_matcher
 from streamer.views.catalog import VIEWS
+from streamer.views.patches import CELLS, packed
 from tests.support import cli, of_type, photo, real_data, require_networks
 from tests.training.made import table
 from tools.fixed_scenes import CHANGES, make_scene
@@ -73,16 +76,23 @@ def test_named_views_are_kept(scenes):
     assert model.concepts["parcel"].voters.keys() == {"picture_strong"}
 
 
-def test_a_correction_teaches_another_look_and_the_earlier_labels_hold(tmp_path, scenes):
-    parcel, gap = (scenes[change].with_suffix(".mp4") for change in ("parcel", "gap"))
-    base = streamer.train(scenes["parcel"])
-    assert not any(event["start"] < 12 and event["end"] > 8 for event in events(gap, base))
-    lines = f"{gap},parcel,8,12", f"{gap},parcel,19,23", f"{gap},none,0,8", f"{gap},none,12,19"
-    model = streamer.train(table(tmp_path / "l.csv", "path,labels,start,end", *lines), base=base)
+def test_a_correction_teaches_another_camera_and_the_earlier_labels_hold(tmp_path, scenes):
+    other = make_scene(tmp_path / "b.mp4", [cv2.imread(str(photo("flower")))[..., ::-1]], "parcel", seed=501)
+    model = streamer.train(other, base=streamer.train(scenes["parcel"]))
     assert model.about["concepts"]["parcel"]["advice"] == "corrected 2 of 2 mistakes"
-    assert [(event["start"], event["end"]) for event in events(gap, model)][2:] == [(30, 34), (40, 44), (50, 54)]
+    assert not mistakes(other, model)
     assert not mistakes(scenes["parcel"], model)
-    assert events(parcel, model)[0]["start"] == 8
+
+
+@pytest.mark.parametrize(("noise", "fixed"), [(0.2, True), (0.7, False)])
+def test_pictures_that_only_share_a_layout_are_not_taken_for_one_cameras(noise, fixed):
+    random = np.random.default_rng(0)
+    layout, thing, pictures = random.normal(size=(CELLS, 128)), random.normal(size=128), []
+    for number in range(12):
+        picture = layout + noise * random.normal(size=layout.shape)
+        picture[: 6 * (number % 2)] = thing
+        pictures.append((Span("a.mp4", number, number + 1, bool(number % 2)), packed(picture)))
+    assert bool(fit_matcher(Summary.of(pictures))) == fixed
 
 
 def test_a_label_that_is_taken_back_is_reported(tmp_path, scenes):
