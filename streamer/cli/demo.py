@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import logging
+import shlex
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ from streamer.files import cache_folder
 log = logging.getLogger(__name__)
 
 PHOTOS = ("china.jpg", "flower.jpg")
-SECONDS_EACH = 8
+DEFAULT_OPTIONS = ("--objects", "boat", "--line", "buoy=0.7,1 0.7,0")
 
 
 def demo_photos() -> list[Path]:
@@ -25,11 +26,14 @@ def demo_photos() -> list[Path]:
 @click.argument("options", nargs=-1, type=click.UNPROCESSED, metavar="[ANNOTATE OPTIONS]")
 @click.pass_context
 def command(context: click.Context, options: tuple[str, ...]) -> None:
-    """Make a short clip from two photos, and annotate it."""
-    from streamer.media.slideshow import write_slideshow
+    """Make a short clip, and annotate it. Unless you give options of your own, it also tracks a boat."""
+    from streamer.media.demo_clip import write_demo_clip
 
     clip = cache_folder("demo") / "demo.mp4"
-    with annotate.command.make_context("annotate", [str(clip), *options], context.parent) as annotating:
-        write_slideshow(demo_photos(), clip, seconds=SECONDS_EACH)
-        log.info("Made a clip of a Chinese palace and a flower. Running: streamer annotate %s", clip)
+    arguments = [str(clip), *(options or DEFAULT_OPTIONS)]
+    shown = shlex.join(arguments) if not options else shlex.quote(str(clip))  # an option may hold a password
+    with annotate.command.make_context("annotate", arguments, context.parent) as annotating:
+        palace, flower = demo_photos()
+        write_demo_clip(palace, flower, clip)
+        log.info("Made a clip of a Chinese palace, a boat and a flower. Running: streamer annotate %s", shown)
         annotate.command.invoke(annotating)

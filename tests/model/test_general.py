@@ -25,8 +25,14 @@ def test_the_demo_finds_its_two_photos_in_order():
     result = cli("demo", "--pad", "0")
     spans = spans_in(parse_log(result.stdout))
     assert result.returncode == 0
-    assert spans.keys() == {"chinese_building", "flower"}
+    assert spans.keys() == {"chinese_building", "flower", "motion"}
     np.testing.assert_allclose(spans["chinese_building"] + spans["flower"], [(0, 8), (8, 16)], atol=1)
+
+
+def test_the_demo_follows_its_boat_across_a_line():
+    (crossing,) = of_type(parse_log(cli("demo").stdout), "cross")
+    assert (crossing["concept"], crossing["direction"]) == ("boat", "in")
+    assert crossing["time"] == pytest.approx(4.1, abs=0.5)
 
 
 def test_models_lists_every_concept_and_fetches():
