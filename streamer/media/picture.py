@@ -14,7 +14,7 @@ from streamer.arrays import Array
 from streamer.config.shapes import Polygon
 from streamer.errors import SourceError
 from streamer.media.hdr import is_hdr, tone_map
-from streamer.media.scaling import scale_plane, to_rgb
+from streamer.media.scaling import interleaved, scale_plane
 from streamer.media.second import Region
 
 WHOLE = Region(0.0, 0.0, 1.0, 1.0)
@@ -76,8 +76,10 @@ class Picture:
         red_share, blue_share = LUMA_WEIGHTS.get(self._readable.colorspace, (0.299, 0.114))
         gain = 2.0 if self._full_range else 2 * 255 / 224
         luma = self._luma(width, height)
-        blue, red = (self._plane(index, width, height)[:, 0] for index in (1, 2))
-        return self._finish(to_rgb(luma, blue, red, *np.array([gain, blue_share, red_share], np.float32)))
+        blue = (self._plane(1, width, height)[:, 0] - 128) * (gain * (1 - blue_share))
+        red = (self._plane(2, width, height)[:, 0] - 128) * (gain * (1 - red_share))
+        green = (red * red_share + blue * blue_share) / (red_share + blue_share - 1)
+        return self._finish(interleaved(luma + red, luma + green, luma + blue))
 
     @cached_property
     def _readable(self) -> av.VideoFrame:

@@ -1,4 +1,4 @@
-"""Kernels that scale a frame's planes once, straight to the size that a view wants, and convert their colours."""
+"""Kernels that scale a frame's planes once, straight to the size that a view wants."""
 
 import numpy as np
 
@@ -89,18 +89,14 @@ def _area_means(plane: Array, width: int, box: tuple[float, float, float, float]
 
 
 @kernel
-def to_rgb(luma: Array, blue: Array, red: Array, gain: float, blue_share: float, red_share: float) -> Array:
-    """Uint8 (rows, columns, 3) from full-range luma, and chroma that `gain` brings to a range of 510."""
-    one, middle, half = np.float32(1), np.float32(128), np.float32(0.5)
-    black, white = np.float32(0), np.float32(255)
-    rows, columns = luma.shape
+def interleaved(red: Array, green: Array, blue: Array) -> Array:
+    """Three float32 planes, rounded, as uint8 (rows, columns, 3)."""
+    half, black, white = np.float32(0.5), np.float32(0), np.float32(255)
+    rows, columns = red.shape
     out = np.empty((rows, columns, 3), np.uint8)
     for y in range(rows):
         for x in range(columns):
-            bluer = (blue[y, x] - middle) * (gain * (one - blue_share))
-            redder = (red[y, x] - middle) * (gain * (one - red_share))
-            greener = (redder * red_share + bluer * blue_share) / (red_share + blue_share - one)
-            out[y, x, 0] = np.uint8(min(max(luma[y, x] + redder + half, black), white))
-            out[y, x, 1] = np.uint8(min(max(luma[y, x] + greener + half, black), white))
-            out[y, x, 2] = np.uint8(min(max(luma[y, x] + bluer + half, black), white))
+            out[y, x, 0] = np.uint8(min(max(red[y, x] + half, black), white))
+            out[y, x, 1] = np.uint8(min(max(green[y, x] + half, black), white))
+            out[y, x, 2] = np.uint8(min(max(blue[y, x] + half, black), white))
     return out
