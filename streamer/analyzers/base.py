@@ -16,6 +16,8 @@ class Analysis:
     needs = DecodeRequirements()
     views: Sequence[View] = ()
     """Those that it runs every second. For a file, they are extracted ahead of it, into `Second.described`."""
+    skips_busy_seconds = False
+    """Whether it asks for that in a file. An analysis with a `picture_rate` or `miniatures` prevents it."""
 
     def push(self, second: Second) -> Iterable[Record]:
         raise NotImplementedError

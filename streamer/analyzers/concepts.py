@@ -14,13 +14,14 @@ from streamer.events.smoothing import Detection, Smoother
 from streamer.media.second import Second
 from streamer.model.corrections import correction_views, occasional_views
 from streamer.model.evidence import subject_views
-from streamer.model.loading import load_models
+from streamer.model.loading import load_models, open_model
 from streamer.model.scoring import Score, Scoring, Window
 from streamer.model.selection import known_concepts
 from streamer.model.subjects import ACTIVITY
 from streamer.names import slug
 from streamer.networks.network import Runtime
 from streamer.sources.base import SourceInfo
+from streamer.views.busyness import tolerate_skipping
 from streamer.views.extraction import FeatureExtractor, fetch, requirements_of, warm_up
 
 NO_WORDS = "--keywords needs words: give --speech, or --subtitles, since it has none of its own"
@@ -39,6 +40,10 @@ class ConceptAnalyzer(Analyzer):
         gated = {model.views[model.cascade.strong].key for model in self.models if model.cascade}
         self.steady_views = [view for view in self.views if view.key not in gated]
         """Those that run every second."""
+        # The whole models decide this, so that a score does not depend on which concepts are wanted.
+        unselected = [view for choice in settings.models for view in open_model(choice, run)[0].views.values()]
+        sees = any(view.medium in ("picture", "motion") for view in self.views)
+        self.skips_busy_seconds = sees and tolerate_skipping(unselected + self.views)
 
     @classmethod
     def create(cls, settings: Settings, run: str) -> Self | None:
@@ -72,6 +77,7 @@ class ConceptAnalyzer(Analyzer):
 class _ConceptAnalysis(Analysis):
     def __init__(self, analyzer: ConceptAnalyzer, source: SourceInfo, wanted: Kinds) -> None:
         self.needs, self.views = requirements_of(analyzer.views), analyzer.steady_views
+        self.skips_busy_seconds = analyzer.skips_busy_seconds
         self._analyzer, self._source, self._wanted = analyzer, source, wanted
         self._run = analyzer.run if source.live else None  # a live log holds many runs, and each counts from 1
         self._expects_words = bool(analyzer.settings.keywords)

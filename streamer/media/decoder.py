@@ -39,6 +39,7 @@ class Decoder:
         self.audio = decodable(streams.audio) if needs.sound else None
         self.video_packets = 0
         """Read so far, whether or not they were decoded."""
+        self.sound_read_until = math.inf if streams.audio is None else -math.inf
         self.stats = DecodeStats()
         self.damaged, self.frames = self.stats.damaged, self.stats.frames
         self.pictures: VideoDecoder | None = None
@@ -72,6 +73,7 @@ class Decoder:
                 packet.pts = packet.dts = None
             self._clock.retime(packet, trusted=not self._is_interpolated(packet))
             self._pauses.note_sound(decoded_at(packet))
+            self.sound_read_until = decoded_at(packet)
             if self.audio is None and not self._low_delay:
                 self._timeline.add_undecoded(shown_at(packet), shown_at(packet) + min(_length(packet), LAST_LOOK))
 

@@ -17,6 +17,7 @@ from streamer.media.clock import shown_at
 from streamer.media.decoder import Decoder
 from streamer.media.gop import Gop
 from streamer.media.second import FRAME_HEIGHT, FRAME_WIDTH
+from streamer.media.sound import BATCH_SECONDS
 from streamer.media.timeline import TOLERANCE, DecodedFrame, instants
 from streamer.media.video import DecodeStats, VideoDecoder
 from streamer.workers import cores
@@ -145,7 +146,8 @@ class ParallelGopDecoder:
         head = [frame for frame in frames if frame.time <= start + TOLERANCE]
         self._decoder.show([*head, *(frame._replace(time=start) for frame in head[-1:])])  # closes the second before
         yield
-        if busyness.until == start:
+        # Late sound holds back the second before. Nothing is skipped then, whether or not the sound is decoded.
+        if busyness.until == start and self._decoder.sound_read_until > start + BATCH_SECONDS + LEAST_SKIPPED:
             self._decoder.skip(start)
             self._skipped = start
             return []

@@ -120,8 +120,8 @@ class Pipeline:
         settings, info = self.settings, source.info
         needs = session.needs | DecodeRequirements(sound=bool(settings.speech), packets=Packets in wanted)
         needs |= DecodeRequirements(picture=AlertPicture in wanted, ignored=self.ignored)
-        skips = not (info.live or settings.fast or settings.every_frame)
-        read = skipping_when_busy(source, needs, session.views) if skips else source.read(needs)
+        skips = session.skips_busy_seconds and not (info.live or settings.fast or settings.every_frame)
+        read = skipping_when_busy(source, needs) if skips else source.read(needs)
         items = self._words.add(within(read, settings.duration), info, needs_text=needs.text, must_have=self.needs_text)
         if info.live:  # it has its own thread, and a queue that sheds work where these would wait
             return items

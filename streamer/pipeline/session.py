@@ -21,6 +21,8 @@ class Session:
         self._analyses = [analysis for analyzer in analyzers if (analysis := analyzer.start(source, wanted))]
         self.needs = functools.reduce(operator.or_, (one.needs for one in self._analyses), DecodeRequirements())
         self.views = [view for analysis in self._analyses for view in analysis.views]
+        needs_every_second = self.needs.picture_rate or self.needs.miniatures
+        self.skips_busy_seconds = any(one.skips_busy_seconds for one in self._analyses) and not needs_every_second
         self.reached = 0.0
         self._source, self._wanted = source, wanted
         self._analysed = self._energy = 0.0

@@ -6,7 +6,7 @@ not make a scene busy: the detector would look at a second one at once.
 
 import contextlib
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 
 from streamer.arrays import Array
@@ -24,14 +24,16 @@ SECONDS = 8
 MOVING, CROWDED = 0.02, 0.25
 
 
-def skipping_when_busy(source: Source, needs: DecodeRequirements, views: Sequence[View]) -> Generator[Item, None, None]:
-    """The source's items. Seconds are skipped only if `Activity` is all that would miss their frames."""
+def tolerate_skipping(views: Iterable[View]) -> bool:
+    """Whether `Activity` is all that would miss a skipped second's frames."""
+    framed = (view for view in views if view.needs().frame_rates)
+    return all(Activity().key in {one.key for one in (view, *view.uses)} for view in framed)
+
+
+def skipping_when_busy(source: Source, needs: DecodeRequirements) -> Generator[Item, None, None]:
+    """The source's items. `Activity` runs even if no concept needs it, so that all concepts get the same pictures."""
     activity = Activity()
-    framed = [view for view in views if view.needs().frame_rates]
-    follow_activity = all(activity.key in {one.key for one in (view, *view.uses)} for view in framed)
-    if not (framed and follow_activity) or needs.picture_rate or needs.miniatures:
-        yield from source.read(needs)
-        return
+    needs |= activity.needs()
     watch = _Watch()
     with contextlib.closing(source.read(needs | DecodeRequirements(busyness=watch.busyness))) as items:  # type: ignore[type-var]
         for item in with_features(items, [activity], Runtime()):

@@ -1,5 +1,7 @@
 """Seconds of a busy scene are skipped, and nothing else changes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,6 @@ from streamer.media.second import DecodeRequirements
 from streamer.media.timeline import Timeline
 from streamer.model.motion import motion_model
 from streamer.sources.files import FileSource
-from streamer.views.activity import Activity
 from streamer.views.busyness import skipping_when_busy
 from streamer.views.movement import Movement
 from tests.support import ffmpeg
@@ -35,7 +36,7 @@ def pixels(second, first):
 def test_only_busy_seconds_are_skipped_and_the_rest_are_as_they_were(encoding, tmp_path):
     path = crossing(tmp_path / "x.mp4", encoding)
     whole = list(FileSource(path, skim=False).read(NEEDS))
-    seconds = list(skipping_when_busy(FileSource(path), NEEDS, [Activity()]))
+    seconds = list(skipping_when_busy(FileSource(path), NEEDS))
     skipped = [int(one.start) for one in seconds if one.skipped]
     assert len(skipped) >= 4 and min(skipped) >= 8 and max(skipped) <= BUSY_UNTIL + 1 and min(np.diff(skipped)) > 1
     waits = np.diff([one.picture.frame.pts for one in seconds]) * float(whole[0].picture.frame.time_base)
@@ -53,14 +54,25 @@ def test_motion_keeps_its_edges(tmp_path):
     np.testing.assert_allclose([one[1:] for one in skipping], [one[1:] for one in full], atol=1)
 
 
-@pytest.mark.parametrize(("rows", "views"), [((70,), [Activity()]), ((20, 130), [Activity(), Movement()])])
-def test_nothing_is_skipped_for_one_subject_or_for_a_view_that_needs_every_second(rows, views, tmp_path):
-    path = crossing(tmp_path / "x.mp4", "-g 50", rows)
-    assert not any(one.skipped for one in skipping_when_busy(FileSource(path), NEEDS, views))
+def test_nothing_is_skipped_for_one_subject(tmp_path):
+    path = crossing(tmp_path / "x.mp4", "-g 50", rows=(70,))
+    assert not any(one.skipped for one in skipping_when_busy(FileSource(path), NEEDS))
 
 
-def test_annotate_skips_unless_every_frame_is_asked_for(tmp_path, monkeypatch):
+def test_the_same_seconds_are_skipped_with_and_without_sound_that_ends_early(tmp_path):
+    path = ffmpeg(f"-i {crossing(tmp_path / 'x.mp4', '-g 50')} -f lavfi -i sine=d=13 -c:v copy", tmp_path / "y.mp4")
+    deaf, hearing = (
+        [one.start for one in skipping_when_busy(FileSource(path), NEEDS | DecodeRequirements(sound)) if one.skipped]
+        for sound in (False, True)
+    )
+    assert deaf and deaf == hearing
+
+
+def test_annotate_skips_unless_every_frame_is_asked_for_or_a_model_needs_it(tmp_path, monkeypatch):
     path, skipped = crossing(tmp_path / "x.mp4", "-g 50"), []
     monkeypatch.setattr(Timeline, "skip", lambda _, index: skipped.append(index))
     assert events(path, model=motion_model(), every_frame=True) and not skipped
+    other = replace(motion_model(), name="other", views={"activity": Movement()})
+    other = replace(other, concepts={"movement": other.concepts["motion"]})
+    assert events(path, model=[motion_model(), other], concepts="motion") and not skipped
     assert events(path, model=motion_model(), duration=12) and skipped

@@ -26,3 +26,13 @@ def test_a_concept_scores_the_same_alone_and_among_others(clip, general):
     for name in ("person", "cat", "flower", "motion", "siren", "archery"):
         alone = scores(clip, model=[general, "actions"], concepts=name)
         assert [row[name] for row in alone] == [row[name] for row in together], name
+
+
+def test_that_holds_where_busy_seconds_are_skipped(tmp_path, general):
+    pan = "scale=960:640,crop=320:240:t*30:300,format=yuv420p"
+    clip = ffmpeg(f'-loop 1 -i {photo("china")} -t 16 -r 10 -vf "{pan}" -g 20 -sc_threshold 0', tmp_path / "pan.mp4")
+    together, unskipped = scores(clip, model=general), scores(clip, model=general, every_frame=True)
+    assert together[:5] == unskipped[:5] and together != unskipped
+    for name in ("person", "flower", "motion"):
+        alone = scores(clip, model=general, concepts=name)
+        assert [row[name] for row in alone] == [row[name] for row in together], name
