@@ -19,6 +19,7 @@ SAME_MEANING = 0.93  # a cosine between phrases
 # A logistic regression on a phrase's cosine above the bank's soft maximum, and on its distance from the bank's mean:
 # a long or rare phrase is further off, and more often matches in part. docs/phrases.md says how it was fitted.
 PER_COSINE, PER_DISTANCE, INTERCEPT = 95.0, -5.4, 11.25
+# A whole picture shows several things, so a smaller share of the bank will do. A crop shows one.
 GENERAL_WORD_BONUS = 1.0
 # With `competing`, a phrase loses this much for each cosine that it is behind the bank's best, and this much anyway.
 PER_COSINE_BEHIND, COMPETING_PENALTY = 100.0, 0.5
@@ -60,7 +61,7 @@ class Phrasebook(Serializable, kind="phrases.book"):
         bank = shipped_bank()
         return cls(bank, embed_texts(phrases, runtime), np.array([bank.implying(phrase) for phrase in phrases]))
 
-    def logits(self, pictures: Array) -> Array:
+    def logits(self, pictures: Array, *, cropped: bool = False) -> Array:
         """(pictures, phrases): the log-odds that each of the pictures' embeddings shows each phrase."""
         bank, own, rivals, implied_by, offsets = self._prepared
         cosines = pictures @ bank
@@ -71,7 +72,7 @@ class Phrasebook(Serializable, kind="phrases.book"):
             alone -= PER_COSINE_BEHIND * (best - matches).clip(0) + COMPETING_PENALTY
         weights = np.exp(SHARPNESS * (cosines - best))
         share = (weights @ implied_by / weights.sum(axis=1, keepdims=True)).clip(UNLIKELY, 1 - 1e-4)
-        return np.maximum(alone, np.log(share / (1 - share)) + GENERAL_WORD_BONUS)
+        return np.maximum(alone, np.log(share / (1 - share)) + (0 if cropped else GENERAL_WORD_BONUS))
 
     @cached_property
     def _prepared(self) -> tuple[Array, ...]:

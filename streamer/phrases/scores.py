@@ -54,10 +54,10 @@ class PhraseMatches(View, kind="phrases.matches"):
     def describe(self, second: Second) -> Array | None:
         if (whole := second.described[PICTURE.key]) is None:
             return None
-        rows = np.r_[WHOLE, whole[0]][None]
+        rows = [np.hstack([[WHOLE], sigmoid(self.phrases.logits(whole))])]
         if CROPS in self.uses and (crops := second.described[CROPS.key]) is not None:
-            rows = np.vstack([rows, crops])
-        return np.hstack([rows[:, :BOX], sigmoid(self.phrases.logits(rows[:, BOX:].astype(np.float32)))]).astype("f")
+            rows.append(np.hstack([crops[:, :BOX], sigmoid(self.phrases.logits(crops[:, BOX:], cropped=True))]))
+        return np.vstack(rows, dtype=np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)

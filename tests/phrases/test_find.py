@@ -9,6 +9,7 @@ import streamer
 from streamer.model.file import load_model
 from streamer.phrases import whole
 from tests.support import cli, concepts_in, ffmpeg, of_type, parse_log, photo, real_data, spans_in
+from tools.cameras import CAMERA_CODECS, MockCamera
 from tools.phrases import vocabulary
 
 pytestmark = pytest.mark.usefixtures("image_text")
@@ -31,6 +32,14 @@ def test_phrases_are_the_only_concepts_and_are_found_where_they_are(base_clip):
     assert spans_in(records) == {"pagoda": [(0, 6)], "an_orange_flower": [(6, pytest.approx(12, abs=0.1))]}
     assert records[0]["settings"]["find"]["pagoda"] == "a chinese pagoda by a lake"
     assert list(records[0]["settings"]["thresholds"]) == ["an_orange_flower", "pagoda", "a_horse"]
+
+
+def test_a_camera_looks_for_the_phrases_of_the_cameras_file(base_clip, tmp_path):
+    clip = ffmpeg(f"-ss 7 -i {base_clip} -r 10 -g 10 {CAMERA_CODECS}", tmp_path / "flower.mkv")
+    with MockCamera(clip) as camera:
+        text = f'[[camera]]\nname = "bed"\nurl = "{camera.url}"\nfind = ["{FLOWER}", "{PAGODA}"]'
+        (tmp_path / "cameras.toml").write_text(text)
+        assert concepts_in(streamer.annotate(tmp_path / "cameras.toml", duration=4)) == {"an_orange_flower"}
 
 
 def test_a_score_does_not_depend_on_what_else_is_asked(base_clip, general):
