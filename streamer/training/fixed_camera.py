@@ -1,7 +1,7 @@
 """Concepts that are a change in one fixed camera's picture, which an embedding of the whole picture would swamp."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +29,7 @@ PICTURES, PICTURES_PER_SPAN, PRESUMED = 32, 8, 20
 # From this many seconds, a span's first and last are left out, since people mark loosely.
 LONG_SPAN = 6
 # Unlabelled pictures are taken for negatives below these log-odds: always, and if those beside them are.
-ABSENT, PASSING = -1.0, 4.0
+ABSENT, PASSING = -2.0, 3.0
 # With few recordings, the whole picture's average precision is partly luck.
 LUCK = 0.1
 TELLING_SENSE = 0.9
@@ -105,31 +105,44 @@ def pictures_of(name: str, files: Files) -> Pictures:
 def _learn(pictures: Pictures) -> Fitted | None:
     """Users seldom mark every occurrence, so a first fit says which presumed negatives to believe."""
     labelled, presumed = ([one for one in pictures if one[0].presumed == side] for side in (False, True))
-    first = fit_matcher(Summary.of(labelled)) if labelled else None
-    if not presumed or not any(span.present for span, _ in labelled):
-        return first
-    if not (first := first or fit_matcher(Summary.of(labelled + _empty_scenes(labelled, presumed)))):
+    if not any(span.present for span, _ in labelled):
         return None
+    first = fit_matcher(Summary.of(labelled))
+    if not presumed:
+        return first
+    if first:
+        return _refined(first, labelled, presumed)[0]
+    guesses = (fit_matcher(Summary.of(labelled + guess)) for guess in _guesses(labelled, presumed))
+    refined = [_refined(guess, labelled, presumed) for guess in guesses if guess]
+    # A fit that finds the concept in most unlabelled time has probably learnt something else.
+    return max(refined, key=lambda pair: pair[0].separation * pair[1])[0] if refined else None
+
+
+def _refined(first: Fitted, labelled: Pictures, presumed: Pictures) -> tuple[Fitted, float]:
+    """The fit with the presumed negatives that `first` believes, and their share."""
     logits = _logits(first.voter, Summary.of(presumed))
     # A moment that is only somewhat like the concept is a passer-by, and the best of negatives.
     passing = (median_filter(logits, 3, mode="mirror") < ABSENT) & (logits < PASSING)
     hardest_first = [n for n in np.argsort(-logits) if logits[n] < ABSENT or passing[n]]
     chosen = hardest_first[: PRESUMED // 4] + evenly(sorted(hardest_first[PRESUMED // 4 :]), PRESUMED - PRESUMED // 4)
-    believed = [presumed[n] for n in chosen]
-    return fit_matcher(Summary.of(labelled + believed)) or first
+    fitted = fit_matcher(Summary.of(labelled + [presumed[n] for n in chosen]))
+    return fitted or first, len(hardest_first) / len(presumed)
 
 
-def _empty_scenes(labelled: Pictures, presumed: Pictures) -> Pictures:
-    """Each file's scene without the concept, guessed: the median of its pictures that are unlike every marked span."""
+def _guesses(labelled: Pictures, presumed: Pictures) -> Iterator[Pictures]:
+    """Sets that may show the scene without the concept: all pictures, those unlike the marked ones, their medians."""
+    yield evenly(presumed, PRESUMED)
     spans = dict.fromkeys(span for span, _ in labelled if span.present)
     marked = [_median([one for own, one in labelled if own == span]) for span in spans]
     frames = unit(np.array([one for _, one in presumed]))
-    unlike = np.min([pooled(1 - familiarity(frames, one[None]), 2) for one in marked], axis=0)
+    distances = np.min([pooled(1 - familiarity(frames, one[None]), 2) for one in marked], axis=0)
+    unlike = list(itertools.compress(presumed, distances >= np.quantile(distances, 0.9) / 3))
+    yield evenly(unlike, PRESUMED)
     by_file: dict[str, Pictures] = {}
-    for span, one in itertools.compress(presumed, unlike >= np.quantile(unlike, 0.9) / 3):
+    for span, one in unlike:
         by_file.setdefault(span.file, []).append((span, one))
     enough = min(3, max(map(len, by_file.values())))
-    return [(own[0][0], packed(_median([one for _, one in own]))) for own in by_file.values() if len(own) >= enough]
+    yield [(own[0][0], packed(_median([one for _, one in own]))) for own in by_file.values() if len(own) >= enough]
 
 
 def _median(frames: Sequence[Array]) -> Array:

@@ -18,7 +18,7 @@ MAX_EXTENT = 6
 # Stricter than in scoring, since close-ups from different cameras can have one layout.
 ONE_CAMERA = 0.85
 # The threshold's place between the strongest negatives and the usual positive, which are this many log-odds apart.
-THRESHOLD, LOG_ODDS = 0.4, 12.0
+THRESHOLD, LOG_ODDS = 0.5, 12.0
 MIN_SEPARATION = 0.12
 
 
