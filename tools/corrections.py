@@ -111,7 +111,7 @@ def again() -> Results:
 
 
 def rounds() -> Results:
-    """Ten models, each from the one before. A round marks an event wrong, and three quiet seconds as a miss."""
+    """Ten models, each from the one before. A round marks an event wrong, and, while any are left, a quiet spell missed."""
     general, paths = load_model("general"), [row.path for row in read_labels(DATA / "everyday")]
     for name in CONCEPTS:
         random, before = np.random.default_rng(1), firing(general, name, paths)
@@ -119,7 +119,8 @@ def rounds() -> Results:
         missed = [
             Row(one.path, present={name: None}, start=one.start, end=min(one.end, one.start + 3)) for one in quiet
         ]
-        pairs = list(zip(random.permutation(marked_wrong(name, before)), missed[:DRAWS], strict=False))
+        false = random.permutation(marked_wrong(name, before))[:DRAWS]
+        pairs = [[row, *missed[number : number + 1]] for number, row in enumerate(false)]
         with tempfile.TemporaryDirectory() as folder:
             base: Path | Model = general
             for number, rows in enumerate(pairs):
@@ -129,7 +130,7 @@ def rounds() -> Results:
         right = [sum(fires(row, after) == bool(row.present) for row in rows) for rows in pairs]
         marked = {row.path for rows in pairs for row in rows}
         changed = sum(int((before[path] != after[path]).sum()) for path in paths if path not in marked)
-        held = f"first round {right[0]} of 2 right, all {sum(right)} of {2 * len(pairs)}"
+        held = f"first round {right[0]} of 2 right, all {sum(right)} of {sum(map(len, pairs))}"
         yield name, f"{held}; {changed} s changed in other videos; {size / 1e6:.1f} MB"
 
 
