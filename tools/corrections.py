@@ -111,7 +111,7 @@ def again() -> Results:
 
 
 def rounds() -> Results:
-    """Ten models, each from the one before. A round marks an event wrong, and, while any are left, a quiet spell missed."""
+    """Ten models, each from the one before. A round marks an event wrong, and any quiet spell left as missed."""
     general, paths = load_model("general"), [row.path for row in read_labels(DATA / "everyday")]
     for name in CONCEPTS:
         random, before = np.random.default_rng(1), firing(general, name, paths)

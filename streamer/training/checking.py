@@ -59,7 +59,7 @@ def claims_of(name: str, senses: set[str], footage: Footage) -> Iterator[Claim]:
     merged = {second: row for row, seconds in segments(footage.rows, count) for second in seconds}
     for row in (row for row in footage.rows if row.split != "test"):
         denied = [sense for sense in SENSES if f"{name}:{sense}" in row.absent and sense in senses]
-        for sense in {row.present.get(name), *denied}:
+        for sense in dict.fromkeys([row.present.get(name), *denied]):
             present = row.truth(name, sense)
             seconds = [second for second in seconds_of(row, count) if merged[second].truth(name, sense) == present]
             if present is not None and seconds:

@@ -13,7 +13,8 @@ from streamer.model.selection import select
 from streamer.training.checking import Claim, Findings, Footage, changes_elsewhere, claims_of, compared, described
 from streamer.training.fixed_camera import MAX_ROWS, taught_more
 from streamer.training.labels import SENSES, Row
-from streamer.training.marks import Marker, empty_memory, ordinary_keys
+from streamer.training.marks import Marker, empty_memory
+from streamer.training.reach import ordinary_keys
 from streamer.training.reading import Reader
 from streamer.training.replay import views_to_replay
 from streamer.training.spans import by_file

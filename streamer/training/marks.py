@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,17 +20,14 @@ from streamer.model.scoring import Score
 from streamer.model.windows import WINDOW
 from streamer.training.checking import Claim, Findings, Footage
 from streamer.training.memories import evenly
-from streamer.training.negatives import background_of
+from streamer.training.reach import TO_OPPOSITE, Look, distances_to, overruled_spans, short_of_known, short_of_opposites
 from streamer.training.replay import describer
-from streamer.views.base import View
-from streamer.views.patches import cells_in, packed, sketch, unit
+from streamer.views.patches import cells_in, packed
 from streamer.views.picture import MobileNet
 from streamer.views.sound import Spectrogram
 
 # The furthest that a mark reaches, as a cosine distance between windows.
 RADII = {"picture": 0.25, "motion": 0.1, "sound": 0.07, "text": 0.1}
-# A mark stops at this share of the way to the nearest ordinary window, and to one with the opposite label.
-TO_ORDINARY, TO_OPPOSITE = 0.8, 0.45
 # A missed span may recur unmarked, in up to this share of the time around it.
 RECURRING = 0.25
 # A camera is fixed if half its patches keep this cosine from one second to the next.
@@ -39,23 +35,10 @@ FIXED = 0.9
 MAX_PATCHES, MAX_MISSED, REMEMBERED = 3000, 12, 16
 
 
-class _Look(NamedTuple):
-    observation: Observation
-    key: Array
-    movement: Array | None
-    subjects: list[Array]
-    """The cells of each that speaks for the concept."""
-
-
 def empty_memory(model: Model, concept: Concept, sense: str) -> Memory:
     """For a concept that kept no summary. Some views, such as `motion`'s one number, cannot tell scenes apart."""
     own = next(model.views[voter.views[0]] for voter in concept.voters.values() if SENSES[voter.medium] == sense)
     return Memory({"seen": MobileNet(), "heard": Spectrogram()}.get(sense, own), Summary.of([]))
-
-
-def ordinary_keys(view: View) -> Array | None:
-    background = background_of(view)
-    return None if background is None else sketch(background)
 
 
 class Marker:
@@ -75,17 +58,17 @@ class Marker:
             labelled = [(claim.span, self._evidence(claim, sense)) for claim in claims]
             new = [(claim.span, mark) for claim, marks in wrong for mark in marks.get(sense, ())]
             looks = [(span.present, look) for span, own in labelled for look in own]
-            limited = (_limited(_checked(mark, memory), looks) for _, mark in new)
-            earlier = [_limited(mark, looks) for mark in memory.marks]
+            limited = (short_of_opposites(short_of_known(mark, memory), looks) for _, mark in new)
+            earlier = [short_of_opposites(mark, looks) for mark in memory.marks]
             marks = tuple(mark for mark in (*earlier, *limited) if len(mark.keys))
             learnt = [(span, key) for span, mark in new for key in evenly(list(mark.keys), REMEMBERED)]
             learnt += [(span, packed(look.key)) for span, own in labelled for look in evenly(own, REMEMBERED)]
-            lost = _overruled(memory.summary, learnt) if new or _count(earlier) < _count(memory.marks) else set()
+            lost = overruled_spans(memory.summary, learnt) if new or _count(earlier) < _count(memory.marks) else set()
             kept = Summary.of([(span, key) for span, key in memory.summary.windows if span not in lost])
             memories[sense], overruled = Memory(memory.view, kept.extended(learnt), marks), overruled | lost
         return replace(self._concept, memories=memories), overruled
 
-    def _evidence(self, claim: Claim, sense: str) -> list[_Look]:
+    def _evidence(self, claim: Claim, sense: str) -> list[Look]:
         """The windows that no opposite mark may reach. A span is seldom filled by its concept."""
         if claim.sense not in (None, sense):
             return []
@@ -141,12 +124,12 @@ class Marker:
             if fixed and look.observation.patches is not None:
                 mark = replace(mark, patches=packed(look.observation.patches))
             if around:
-                usual = np.quantile(_distances(mark, around), RECURRING, method="lower")
+                usual = np.quantile(distances_to(mark, around), RECURRING, method="lower")
                 mark = replace(mark, radii=np.clip(TO_OPPOSITE * usual, SAME, mark.radii))
             marks.append(mark)
         return [mark for mark in marks if mark.radii[0] >= max(one.radii[0] for one in marks) / 2]
 
-    def _mark(self, looks: Sequence[_Look], sense: str, *, present: bool) -> Mark:
+    def _mark(self, looks: Sequence[Look], sense: str, *, present: bool) -> Mark:
         radius = RADII[self._concept.memories[sense].view.medium]
         return Mark(present, packed(np.array([look.key for look in looks])), np.full(len(looks), radius))
 
@@ -158,7 +141,7 @@ class Marker:
         steps = [np.median(familiarity(*pair)) for pair in itertools.pairwise(frames)]
         return not steps or bool(np.median(steps) >= FIXED)
 
-    def _looks(self, footage: Footage, windows: Sequence[int], sense: str) -> list[_Look]:
+    def _looks(self, footage: Footage, windows: Sequence[int], sense: str) -> list[Look]:
         describe, looks = describer(footage.described), []
         for window in windows:
             seconds = [Second(n, n + 1) for n in range(window, min(window + WINDOW, len(footage.standing)))]
@@ -170,7 +153,7 @@ class Marker:
                 assert scorer is not None
                 found = (scorer.best([one]) for one in scorer.view.read(describe(scorer.view, second)))
                 boxes += [cells_in(one.box) for one in found if one and one.probability >= self._faint]
-            looks.append(_Look(observation, key, observation.movement(self._model, self._concept), boxes))
+            looks.append(Look(observation, key, observation.movement(self._model, self._concept), boxes))
         return looks
 
 
@@ -186,46 +169,6 @@ def _distinct(groups: Sequence[Array]) -> Array:
         if len(kept) <= MAX_PATCHES:
             kept = np.vstack([kept, patches[(patches @ kept.T).max(axis=1, initial=-1) < 1 - NEW_PATCH / 4]])
     return packed(kept)
-
-
-def _distances(mark: Mark, looks: Sequence[_Look]) -> Array:
-    """(keys, looks). A look that the mark's patches rule out is infinitely far."""
-    distances = mark.distances(np.array([look.key for look in looks]))
-    for number in np.flatnonzero((TO_OPPOSITE * distances <= mark.radii[:, None]).any(axis=0)).tolist():
-        look = looks[number]
-        if not any(look.observation.fits(mark, cells) for cells in (look.movement, *look.subjects)):
-            distances[:, number] = np.inf
-    return distances
-
-
-def _checked(mark: Mark, memory: Memory) -> Mark:
-    """`mark`, short of ordinary footage and of what the concept was taught. Only its own windows overrule those."""
-    radii, opposite = mark.radii, memory.summary.present != mark.present
-    if (ordinary := ordinary_keys(memory.view)) is not None:
-        radii = np.minimum(radii, TO_ORDINARY * mark.distances(ordinary).min(axis=1))
-    if opposite.any():
-        radii = np.minimum(radii, TO_OPPOSITE * mark.distances(unit(memory.summary.features[opposite])).min(axis=1))
-    return replace(mark, radii=radii.clip(SAME))
-
-
-def _limited(mark: Mark, looks: Sequence[tuple[bool, _Look]]) -> Mark:
-    """`mark`, short of the windows that the labels give the opposite verdict, and without any that it shares."""
-    if not (opposite := [look for present, look in looks if present != mark.present]):
-        return mark
-    nearest = _distances(mark, opposite).min(axis=1)
-    radii = np.clip(TO_OPPOSITE * nearest, SAME, mark.radii)
-    return replace(mark, keys=mark.keys[nearest > SAME], radii=radii[nearest > SAME])
-
-
-def _overruled(summary: Summary, learnt: Sequence[tuple[Span, Array]]) -> set[Span]:
-    """The spans with windows that now have the opposite label: any of an absence, or most of a presence."""
-    if not (learnt and summary.spans):
-        return set()
-    new = Summary.of(learnt)
-    same = 1 - unit(summary.features) @ unit(new.features).T <= SAME
-    denied = (same & (summary.present[:, None] != new.present)).any(axis=1)
-    shares = (denied[summary.span_indices == n].mean() for n in range(len(summary.spans)))
-    return {span for span, share in zip(summary.spans, shares, strict=True) if share > span.present / 2}
 
 
 def _count(marks: Sequence[Mark]) -> int:
