@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
+from scipy.special import expit
 
 import streamer
 from streamer.model.file import load_model
+from streamer.training.labels import Row
 from tests.support import concepts_in, ffmpeg, real_data, require_networks
+from tools.actions.earning import earned_thresholds
 from tools.actions.examples import action_rows, at_other_distances, in_spans
 
 
@@ -13,8 +17,18 @@ def model():
     return model
 
 
-def test_the_model_knows_the_papers_actions():
-    assert {"dancing", "kicking"} <= load_model("actions").concepts.keys()
+def test_a_class_ships_well_above_its_false_positives_or_not_at_all(tmp_path):
+    names = ["archery", "dancing", "waving"]
+    rows = [Row(tmp_path / "a.mp4", present={name: None}, complete=True, group=name) for name in names]
+    rows += [Row(tmp_path / "b.jpg", complete=True, group=str(number)) for number in range(500)]
+    random = np.random.default_rng(0)
+    ordinary = expit(random.exponential(0.5, (15 * 500, 3)) + np.array([-2, 0, -9]))
+    peaks = np.zeros((len(rows), 3, 2))
+    peaks[:3, :, 0], peaks[3:, :, 1] = np.diag([0.99, 0.9, 0.6]), ordinary[:500]  # false only without their sound
+    thresholds = earned_thresholds(rows, names, peaks)
+    assert thresholds.keys() == {"archery", "waving"}
+    assert ordinary[:500, 0].max() < thresholds["archery"]
+    assert np.sum(ordinary[:, 0] > thresholds["archery"]) <= 5
 
 
 @pytest.mark.parametrize(
@@ -33,8 +47,8 @@ def test_test_patterns_show_no_action(inputs, model, tmp_path):
 @pytest.mark.parametrize(
     ("clip", "expected"),
     [
-        ("weizmann/bend/moshe_bend.mp4", {"bending"}),
-        ("ucf10/cutting_in_kitchen/g01c1.mp4", {"cutting_in_kitchen"}),
+        ("weizmann/jack/moshe_jack.mp4", {"jumping_jacks"}),
+        ("ucf10/band_marching/g01c1.mp4", {"band_marching"}),
         ("clips/flower.mp4", set()),
     ],
 )

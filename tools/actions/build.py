@@ -8,21 +8,31 @@ from streamer.model.model import Model
 from streamer.model.selection import select
 from streamer.training.labels import Row, concepts_of
 from streamer.training.training import train
-from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows
+from tools.actions.earning import earned_thresholds, out_of_fold_peaks
+from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows, thing_rows
 
-# The other classes of the data are too poorly learnt, and serve as negatives. Users' commands name these, so they stay.
+# Those that may ship. The other classes of the data are too poorly learnt, and only serve as negatives.
 ACTIVITIES = {
     *("applying_makeup", "archery", "baby_crawling", "balance_beam", "band_marching", "basketball_dunk"),
     *("brushing_teeth", "clay_pottery_making", "cutting_in_kitchen", "dancing", "doing_aerobics", "kicking"),
     *("riding_mule", "using_segway", "wall_pushups"),
 }
-# Training picks the threshold with the best F1, but a false event costs more than a missed one.
-LEAST_THRESHOLD = 0.5
 ABSENT_LOG_ODDS = -8.0
 
 
 def build() -> Model:
-    rows = [row for row in [*action_rows(), *frame_rows(), *photo_rows()] if row.split != "test"]
+    rows, names = training_rows(), sorted({*ACTIVITIES, *MOVES.values()})
+    thresholds = earned_thresholds(rows, names, out_of_fold_peaks(rows, names, fit))
+    [model] = select([fit(rows)], concepts=thresholds, thresholds=thresholds)
+    notes = {name: model.about["concepts"][name] | {"threshold": thresholds[name]} for name in thresholds}
+    return replace(model, name="actions", about={"concepts": notes}, terms="research")
+
+
+def training_rows() -> list[Row]:
+    return [row for row in [*action_rows(), *frame_rows(), *photo_rows(), *thing_rows()] if row.split != "test"]
+
+
+def fit(rows: Sequence[Row]) -> Model:
     moves = set(MOVES.values())
     activities = set(concepts_of(rows)) - moves
     # Every move was filmed before one wall, in silence, so pictures and sound would learn only the place.
@@ -36,12 +46,8 @@ def build() -> Model:
         fusion="sum",
     )
     notes = first.about["concepts"] | model.about["concepts"]
-    kept = [name for name in notes if name in moves | ACTIVITIES]
-    thresholds = {name: max(notes[name]["threshold"], LEAST_THRESHOLD) for name in kept}
-    [model] = select([model], concepts=kept, thresholds=thresholds)
-    model = replace(model, concepts={name: _needing_sight(concept) for name, concept in model.concepts.items()})
-    notes = {name: notes[name] | {"threshold": thresholds[name]} for name in kept}
-    return replace(model, name="actions", about={"concepts": notes}, terms="research")
+    concepts = {name: _needing_sight(concept) for name, concept in model.concepts.items()}
+    return replace(model, concepts=concepts, about={"concepts": notes})
 
 
 def _needing_sight(concept: Concept) -> Concept:

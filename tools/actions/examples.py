@@ -1,7 +1,7 @@
 """The labelled rows of the `actions` model, under its own concept names, with the held-out ones in the test split."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -52,12 +52,25 @@ EVERYDAY_TRAINING_CLIPS = 3
 IDLE_CLIPS = 250
 SPAN = 3
 MOVE_SCALES = (0.75, 1.35)
-# Frames whose caption has one of these may show an action, so they are no negatives.
-ACTION_WORDS = re.compile(
-    r"danc|kick|soccer|football|wrestl|basketball|make ?up|lipstick|eye|cut|chop|slic|cook|kitchen|eat|bab(y|ies)|"
-    r"gym|exercis|workout|fitness|band|march|cards",
-    re.IGNORECASE,
-)
+PHOTOS = 600
+# A clip may show an action if any of its captions has one of these. It is a negative for all the others.
+CAPTION_WORDS = {
+    "applying_makeup": r"make ?up|lipstick|eye ?(shadow|liner|brow)|cosmetic|mascara|foundation",
+    "archery": r"archer|arrow",
+    "baby_crawling": r"crawl",
+    "balance_beam": r"gymnas",
+    "band_marching": r"march|parade",
+    "basketball_dunk": r"basketball",
+    "brushing_teeth": r"teeth",
+    "cutting_in_kitchen": r"\bcut|chop|slic|knife|\bdic",
+    "dancing": r"danc",
+    "doing_aerobics": r"exercis|work ?out|fitness",
+    "eating": r"\beat",
+    "kicking": r"kick|soccer|football",
+    "riding_mule": r"horse|donkey",
+    "shuffling_cards": r"cards",
+    "wall_pushups": r"push ?ups",
+}
 
 
 def action_rows() -> list[Row]:
@@ -76,15 +89,17 @@ def action_rows() -> list[Row]:
 
 
 def frame_rows() -> Iterator[Row]:
-    """From the training split of the web frames: dancing, where a caption says so, and no action."""
+    """The training split of the web frames: dancing where a caption says so, and none of what no caption names."""
     frames = [row for row in read_labels(DATA / "frames") if row.split != "test"]
+    captions: defaultdict[str, str] = defaultdict(str)
     for row in frames:
-        if "danc" in row.text and "person" in row.present:
-            yield Row(row.path, row.where, {"dancing": "seen"}, complete=True, group=row.group)
-    # The frames of a clip have different captions, and any of them may be the one to name its action.
-    active = {row.group for row in frames if ACTION_WORDS.search(row.text)}
-    actionless = [row for row in frames if row.group not in active]
-    yield from (Row(row.path, row.where, complete=True, group=row.group) for row in actionless)
+        captions[row.group] += f" {row.text.lower()}"
+    actionless = []
+    for row in frames:
+        named = frozenset(name for name, words in CAPTION_WORDS.items() if re.search(words, captions[row.group]))
+        present = {"dancing": "seen"} if "danc" in row.text and "person" in row.present else {}
+        yield Row(row.path, row.where, present, unsure=named, complete=True, group=row.group)
+        actionless += [] if named else [row]
     quiet = list({row.group: row for row in actionless}.values())[:IDLE_CLIPS]
     for number, row in enumerate(quiet):
         kind = footage.KINDS[number % len(footage.KINDS)]
@@ -101,6 +116,14 @@ def photo_rows() -> Iterator[Row]:
             yield replace(row, present={"kicking": "seen"}, text="")
         elif "football" in row.present and not re.search(r"\bball|soccer", row.text, re.IGNORECASE):
             yield replace(row, present={}, text="")
+
+
+def thing_rows() -> list[Row]:
+    """Photos of animals, food, flowers, cars and places, which the action clips and the web frames hardly show."""
+    things = {"cat", "dog", "food", "flower", "car", "beach", "city", "chinese_building"}
+    rows = [row for row in read_labels(DATA / "photos") if row.present and row.present.keys() <= things]
+    rows = [row for row in rows if not {"person", "kids"} & row.unsure or {"cat", "dog"} & row.present.keys()]
+    return [Row(row.path, row.where, complete=True, group=row.group) for row in rows[:: max(len(rows) // PHOTOS, 1)]]
 
 
 def in_spans(rows: Sequence[Row]) -> Iterator[Row]:

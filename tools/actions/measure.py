@@ -1,25 +1,26 @@
 """The figures on the model's card, all from data that training did not see."""
 
-from collections import defaultdict
 from dataclasses import replace
 
+import cv2
+import numpy as np
+
+import streamer
 from streamer.model.model import Model
 from streamer.training.evaluation import evaluate
 from streamer.training.labels import Row, read_labels
-from tools.actions.examples import ACTION_WORDS, action_rows
+from tools.actions.examples import action_rows
 from tools.data import DATA
 from tools.papers.common import print_table
+from tools.phrases.measure import peak_frame
+
+PER_ROW = 6
 
 
 def actionless() -> dict[str, list[Row]]:
     """Sources that are unlike the training data, and in which none of the actions is known to happen."""
-    captions = defaultdict(str)
-    for row in read_labels(DATA / "frames"):
-        captions[row.path.stem.partition("_")[0]] += f" {row.text}"
-    web = sorted({row.path for row in read_labels(DATA / "webvideo")})
     paths = {
         "clips": sorted((DATA / "clips").iterdir()),
-        "webvideo": [path for path in web if not ACTION_WORDS.search(captions[path.stem])],
         "esc10, fold 5": [row.path for row in read_labels(DATA / "esc10") if row.fold == "5"],
     }
     return {
@@ -48,3 +49,14 @@ def report(model: Model) -> None:
         raised = [f"{name} {figures['events']}" for name, figures in results["concepts"].items() if figures["events"]]
         lines.append([source, len(quiet), f"{results['false_events_per_hour']:.0f}", ", ".join(raised) or "none"])
     print_table(["Source", "Files", "Events an hour", "Events"], lines)
+
+
+def draw_web_events(model: Model, output: str) -> None:
+    """No label says which actions web video shows, so its events have to be judged by their peak frames."""
+    clips = sorted({row.path for row in read_labels(DATA / "webvideo")})
+    events = [record for record in streamer.annotate(clips, model=model) if record["type"] == "end"]
+    print(*(f"{event['concept']} {event['source']} {event['peak']}" for event in events), sep="\n")
+    print(f"{len(events)} events in {len(clips)} clips of webvideo")
+    if tiles := list(map(peak_frame, events)):
+        tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % PER_ROW)
+        cv2.imwrite(output, np.vstack([np.hstack(tiles[n : n + PER_ROW]) for n in range(0, len(tiles), PER_ROW)]))
