@@ -20,7 +20,10 @@ from streamer.config.training import TrainingConfig
 @options(Settings, only=["speech", "offline", "jobs", "cluster"])
 @options(OutputSettings, only=["force"])
 def command(labels: Path, output: str, **given: Any) -> None:
-    """Learn concepts from LABELS: a CSV file, a folder with a subfolder per concept, or Label Studio's export."""
+    """Learn concepts from LABELS: a CSV file, a folder with a subfolder per concept, or Label Studio's export.
+
+    With --find, LABELS may be unlabelled video: a folder, or one file.
+    """
     from streamer.model.terms import STATEMENTS
     from streamer.training.summary import details
     from streamer.training.training import train

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from streamer.config.phrases import Phrases
 from streamer.config.schema import Flag, Form, Schema, choice, names, setting
 from streamer.errors import UsageError
 
@@ -21,6 +22,7 @@ Views = Annotated[
 class TrainingConfig(Schema):
     """Each field is the `streamer train` option of the same name. `views` may also map names to View objects."""
 
+    find: Phrases = setting({}, "Let a phrase label the unlabelled examples; repeatable.", "'[NAME=]PHRASE'")
     views: Views = setting((), "Such as picture,spectrogram; by default, chosen by the data.", "A,B")
     classifier: Classifier = setting("auto", "The classifier for each concept and view.")
     bootstrap: Flag = setting(False, "Train the SVMs by negative bootstrap (hard negative mining).")
@@ -33,6 +35,11 @@ class TrainingConfig(Schema):
         super().__post_init__()
         if self.bootstrap and self.classifier not in ("auto", "intersection", "rbf"):
             raise UsageError("negative bootstrap needs an SVM: choose the classifier intersection or rbf")
+
+    @property
+    def automatic(self) -> bool:
+        """Whether the views and the methods are left to `train`."""
+        return not (self.views or self.paper or self.bootstrap) and self.classifier == self.fusion == "auto"
 
     @property
     def transductive(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from streamer.errors import unknown
 from streamer.names import RESERVED, SENSE_NAMES, sensed, slug
-from streamer.paths import media_in
+from streamer.paths import is_media, media_in
 from streamer.training.label_studio import read_label_studio
 from streamer.training.table import MAX_ROWS, LabelsError, parse_time, read_table
 
@@ -64,18 +64,20 @@ class Row:
 Labels = str | Path | Sequence[Row]
 
 
-def rows_of(labels: Labels) -> list[Row]:
-    return read_labels(labels) if isinstance(labels, str | Path) else list(labels)
+def rows_of(labels: Labels, *, unlabelled: bool = False) -> list[Row]:
+    return read_labels(labels, unlabelled=unlabelled) if isinstance(labels, str | Path) else list(labels)
 
 
-def read_labels(path: str | Path) -> list[Row]:
-    """Read labels of any form, and check that their files exist."""
+def read_labels(path: str | Path, *, unlabelled: bool = False) -> list[Row]:
+    """Read labels of any form, and check that their files exist. With `unlabelled`, media alone will do."""
     path = Path(path)
+    if unlabelled and path.is_file() and is_media(path):
+        return parse_rows([(str(path), {"path": str(path)})], Path())
     if (path / "labels.csv").is_file():
         path = path / "labels.csv"
         log.info("reading %s", path)
     read = read_label_studio if path.suffix.lower() == ".json" else read_table
-    rows = _read_folder(path) if path.is_dir() else parse_rows(read(path), path.parent)
+    rows = _read_folder(path, unlabelled) if path.is_dir() else parse_rows(read(path), path.parent)
     if not rows:
         raise LabelsError(f"{path}: holds no examples")
     _check_splits(rows)
@@ -160,10 +162,10 @@ def _find_file(cell: str, folder: Path) -> Path:
     raise ValueError(f"no such file: {str(path)[:300]!r}")
 
 
-def _read_folder(folder: Path) -> list[Row]:
+def _read_folder(folder: Path, unlabelled: bool) -> list[Row]:
     rows = parse_rows(_folder_table(folder), Path())
-    if not any(row.labelled for row in rows):
-        raise LabelsError(f"{folder}: needs a subfolder of videos, sounds or pictures for each concept")
+    if not (unlabelled or any(row.labelled for row in rows)):
+        raise LabelsError(f"{folder}: needs a subfolder of videos, sounds or pictures for each concept, or --find")
     return rows
 
 

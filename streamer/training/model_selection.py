@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from streamer.config.training import TrainingConfig
 from streamer.errors import UsageError, unknown
 from streamer.names import slug
+from streamer.phrases.whole import ImageText
 from streamer.training.baselines import NaiveBayesEm, TransductiveSvm
 from streamer.training.classifiers import Classifier, IntersectionSvm, Logistic, NegativeBootstrap, RbfSvm, Ridge
 from streamer.training.cross_validation import Candidate
@@ -25,7 +26,7 @@ MAX_KERNEL_WINDOWS = 10_000
 def choose_views(config: TrainingConfig, labelled_rows: int) -> dict[str, View]:
     if isinstance(config.views, Mapping):
         return dict(config.views)
-    catalog = PAPER_VIEWS if config.paper else VIEWS
+    catalog = (PAPER_VIEWS if config.paper else VIEWS) | {"image_text": ImageText()}
     for name in config.views:
         if slug(name) not in catalog:
             raise UsageError(unknown("view", name, catalog))

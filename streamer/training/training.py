@@ -5,11 +5,12 @@ import logging
 import os
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from streamer.config.phrases import GivenPhrases
 from streamer.config.schema import checked_keywords, documented
 from streamer.config.settings import Settings
 from streamer.config.training import TrainingConfig
@@ -36,12 +37,13 @@ MAX_CONCEPTS = 1000
 
 
 @checked_keywords
-@documented(TrainingConfig, Settings)
+@documented(Settings, TrainingConfig)
 def train(
     labels: Labels,
     output: str | Path | None = None,
     *,
     base: ModelChoice | None = None,
+    find: GivenPhrases = (),
     views: str | Sequence[str] | Mapping[str, View] = (),
     classifier: str = "auto",
     bootstrap: bool = False,
@@ -57,22 +59,24 @@ def train(
 ) -> Model:
     """Learn the concepts in `labels`. docs/teaching.md describes the labels and the methods.
 
-    `labels` is a CSV file, a folder with a subfolder for each concept, or Label Studio's export. The model is written
+    `labels` is a CSV file, a folder with a subfolder for each concept, or Label Studio's export. With `find`, phrases
+    label the unlabelled files, and it may be a folder of just those, or one video. The model is written
     to `output` if that is given, and with `force` even over a file that is not a model. The concepts of `base` are
     kept, and those that the labels name are corrected. The model's `about["concepts"]` says how well each was learnt.
     """
-    config, settings = TrainingConfig.select(locals()), Settings.select(locals())
+    config, settings = TrainingConfig.select(locals()), Settings.select(locals() | {"find": ()})
     choose_views(config, 0)  # a wrong name fails before any work
-    rows = rows_of(labels)
+    rows = rows_of(labels, unlabelled=bool(config.find))
     if output is not None:
         _check_output(
             Path(output), [row.path for row in rows] + ([Path(labels)] if isinstance(labels, str | Path) else []), force
         )
     model = Model("", {}, {}) if base is None else base if isinstance(base, Model) else load_model(base)
     training_rows = [row for row in rows if row.split != "test"]
-    new = [name for name in concepts_of(training_rows) if name not in model.concepts]
+    _check_phrases(training_rows, config.find, model)
+    new = sorted({*concepts_of(training_rows), *config.find} - model.concepts.keys())
     named = {name for row in training_rows for name in (*row.present, *map(without_sense, row.absent))}
-    _check_concepts(training_rows, new, named, model)
+    _check_concepts(training_rows, new, named, model, config.find)
 
     notes: dict[str, Any] = {}
     with open_reader(settings) as reader:
@@ -112,21 +116,33 @@ def _is_model(path: Path) -> bool:
         return False
 
 
-def _check_concepts(rows: Sequence[Row], new: Sequence[str], named: set[str], base: Model) -> None:
+def _check_phrases(rows: Sequence[Row], phrased: Collection[str], base: Model) -> None:
+    if taken := base.concepts.keys() & phrased:
+        raise UsageError(f"the base model already has {min(taken)!r}; give the phrase another name, as in NAME=PHRASE")
+    if phrased and all(row.labelled for row in rows):
+        raise LabelsError(
+            "--find needs unlabelled examples, and these all have labels: a subfolder is a label, "
+            "unless it is called 'unlabelled'"
+        )
+
+
+def _check_concepts(
+    rows: Sequence[Row], new: Sequence[str], named: set[str], base: Model, phrased: Collection[str]
+) -> None:
     known = {*new, *base.concepts}
     if named and base.concepts and not named & known:
         raise LabelsError(
             f"{base.name} has no concept {min(named)!r} to correct; "
             "events of --keywords, --sounds, --find and --objects come from no model, and cannot be corrected"
         )
-    if not named & known:
+    if not (named & known or phrased):
         raise LabelsError("no row outside the test split labels a concept; a file of corrections needs --base")
     if len(new) > MAX_CONCEPTS:
         raise LabelsError(f"the labels name {len(new):,} concepts, more than the limit of {MAX_CONCEPTS:,}")
     for name in sorted(named - known):
         first = next(row for row in rows if name in map(without_sense, row.absent))
         log.warning("%s: %s; it is ignored", first.where, unknown("concept", name, known))
-    for name in new:
+    for name in (name for name in new if name not in phrased):
         first, *others = (row for row in rows if name in row.present)
         if others:
             continue

@@ -37,7 +37,7 @@ def test_keywords_are_the_schemas_fields_with_the_same_defaults(function):
 @each_function
 def test_every_keyword_is_documented(function):
     whole, partial, own = FUNCTIONS[function]
-    helps = {name: field.metadata["help"] for schema in whole + partial for name, field in schema.fields().items()}
+    helps = {name: field.metadata["help"] for schema in partial + whole for name, field in schema.fields().items()}
     for name in inspect.signature(function).parameters.keys() - {"self"}:
         assert (f"`{name}" if name in own else f"{name}: {helps[name]}") in function.__doc__
 
