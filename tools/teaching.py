@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 import numpy as np
@@ -89,7 +90,9 @@ def ucf10() -> Results:
 def ucf10_few() -> Results:
     teaching, tested = ucf10_splits()
     draws = (few_labels(teaching, 5, seed) for seed in range(DRAWS))
-    alone, helped = np.array([[accuracy(tested, train(rows)) for rows in (few, few + rest)] for few, rest in draws]).T
+    with patch("streamer.training.phrasing.is_ready", return_value=False):  # or the classes' names would help
+        found = [[accuracy(tested, train(rows)) for rows in (few, few + rest)] for few, rest in draws]
+    alone, helped = np.array(found).T
     yield "5 labels a class", f"{alone.mean():.1f}%"
     yield "with the rest unlabelled", f"{helped.mean():.1f}%"
     yield "change in each draw", " ".join(f"{change:+.1f}" for change in helped - alone)
