@@ -17,6 +17,8 @@ import platformdirs
 from streamer.errors import StreamerError, UsageError
 
 SAMPLE_BYTES, SAMPLE_BLOCK = 1 << 16, 1 << 14
+# What live clips are recovered from, after a kill.
+JOURNALS = ".unfinished-*.mkv"
 
 
 def cache_folder(name: str) -> Path:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from streamer.config.schema import names
 from streamer.config.settings import Settings
 from streamer.errors import UsageError, unknown
+from streamer.storage.library.clip_rows import recover_own_clips
 from streamer.storage.library.database import LARGEST_ID
 from streamer.storage.library.filters import Filters, parse_time
 from streamer.storage.library.store import Store
@@ -39,6 +40,7 @@ class Library:
         self._networks: dict[str, Any] = {"offline": offline, "provider": provider}
         self._store = Store(folder, create=create)
         self.folder = self._store.folder
+        recover_own_clips(self._store)
 
     def add(
         self,
@@ -47,6 +49,7 @@ class Library:
         clips: str | Path | None = None,
         no_embeddings: bool = False,
         prune: bool = False,
+        reset: bool = False,
         **settings: Any,
     ) -> dict[str, int]:
         """Do what `streamer index` does with files, folders and event logs. `settings` are keywords of `annotate`.
@@ -68,6 +71,7 @@ class Library:
                 clips=folder,
                 embeds=not no_embeddings,
                 prune=prune,
+                reset=reset,
             )
         )
 

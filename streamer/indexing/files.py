@@ -2,14 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from streamer.config.settings import Settings
 from streamer.storage.library import file_rows
 from streamer.storage.library.database import storable
 from streamer.storage.library.file_rows import FileVersion
+from streamer.storage.library.recipes import Recipes
 from streamer.storage.library.store import Store
 
 
@@ -18,13 +20,25 @@ class Changes:
     new: list[FileVersion]
     changed: list[FileVersion]
     without_embeddings: list[FileVersion]
+    settings: dict[Path, Settings]
+    """What each is to be read with."""
     unchanged: int = 0
     moved: int = 0
     gone: int = 0
 
 
-def reconcile(store: Store, files: Sequence[FileVersion], places: Sequence[Path], *, prune: bool) -> Changes:
-    """Follow renames, and mark what is gone from `places`. With `prune`, forget it too."""
+def reconcile(
+    store: Store,
+    files: Sequence[FileVersion],
+    places: Sequence[Path],
+    recipes: Callable[[str | None], Recipes],
+    *,
+    prune: bool,
+) -> Changes:
+    """Follow renames, and mark what is gone from `places`. With `prune`, forget it too.
+
+    `recipes` is given the options that a file was last read with.
+    """
     with store.reading() as sql:
         rows = sql.execute("SELECT * FROM sources WHERE path NOT NULL").fetchall()
     # A recording that stands in for a camera has that camera's name.
@@ -46,9 +60,13 @@ def reconcile(store: Store, files: Sequence[FileVersion], places: Sequence[Path]
             for path, row in moves.items():
                 file_rows.move(sql, row["id"], found[path])
         known = {path: row for path, row in known.items() if row["id"] not in moving}
-    changes = Changes([], [], [], moved=len(moves), gone=len(gone))
+    changes = Changes([], [], [], {}, moved=len(moves), gone=len(gone))
     for path, file in found.items():
         row = moves.get(path) or known.get(path)
+        wanted = recipes(row and row["options"])
+        changes.settings[file.path] = wanted.settings
+        if wanted is not recipes(None) and (version := wanted.version_of(file.path)):
+            file = version
         if row is None:
             changes.new.append(file)
         elif row["recipe"] != file.recipe or not (path in moves or file.is_as(row)):

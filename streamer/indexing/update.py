@@ -1,5 +1,6 @@
 """What `streamer index` and `Library.add` do."""
 
+import functools
 import logging
 import os
 import threading
@@ -10,8 +11,9 @@ from pathlib import Path
 from streamer.config.locations import is_stream
 from streamer.config.outputs import OutputSettings
 from streamer.config.settings import Settings
-from streamer.errors import StreamerError, UsageError
+from streamer.errors import ModelError, StreamerError, UsageError
 from streamer.indexing.files import Changes, reconcile
+from streamer.indexing.options import added_to
 from streamer.outputs.log_files import LOG_SUFFIXES, is_log, logs_at
 from streamer.paths import matches
 from streamer.sources.inputs import find_files
@@ -45,6 +47,7 @@ def update(
     clips: Path | None = None,
     embeds: bool = True,
     prune: bool = False,
+    reset: bool = False,
 ) -> Outcome:
     """A file or log that fails is logged and counted, and the others go on."""
     locations = check_locations(locations)
@@ -53,7 +56,13 @@ def update(
     files, failed = _find_media(
         [place for place in places if place.suffix.lower() not in LOG_SUFFIXES or place.is_dir()], store, settings, logs
     )
-    changes = reconcile(store, files, places, prune=prune)
+
+    @functools.cache
+    def recipes(remembered: str | None) -> Recipes:
+        chosen = added_to(remembered, settings) if remembered and not reset else settings
+        return recipes(None) if remembered and chosen == settings else Recipes(chosen)
+
+    changes = reconcile(store, files, places, recipes, prune=prune)
     outcome = Outcome(unchanged=changes.unchanged, moved=changes.moved, gone=changes.gone, failed=failed)
     if changes.new or changes.changed or (embeds and changes.without_embeddings):
         _read(store, changes, settings, stop, embeds, outcome)
@@ -118,11 +127,18 @@ def _read(
         return
     if again:
         log.info("reading %d file(s) again, since they, their subtitles or the settings have changed", len(again))
-    runner = Runner(
-        [file.path for file in due], settings, OutputSettings(library=str(store.folder), no_embeddings=not embeds)
-    )
-    runner.job.in_order = False
-    runner.run(stop, [FailureLogger(), *progress_bars(runner.job)])
+    outputs = OutputSettings(library=str(store.folder), no_embeddings=not embeds)
+    for chosen in {id(one): one for one in (changes.settings[file.path] for file in due)}.values():
+        paths = [file.path for file in due if changes.settings[file.path] is chosen]
+        try:
+            if not stop.is_set():
+                runner = Runner(paths, chosen, outputs)
+                runner.job.in_order = False
+                runner.run(stop, [FailureLogger(), *progress_bars(runner.job)])
+        except (ModelError, UsageError) as error:
+            if chosen is settings:
+                raise
+            log.error("%s; %d file(s) stay as they are, and --reset drops their earlier options", error, len(paths))
     with store.reading() as sql:
         rows = {file: find_source(sql, str(file.path), file.path) for file in due}
     done = {

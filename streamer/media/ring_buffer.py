@@ -17,6 +17,7 @@ from streamer.errors import StreamerError
 from streamer.events.records import Record
 from streamer.media.threads import MediaThread
 from streamer.media.writing.clip import SOUND_LEAD, Clip
+from streamer.media.writing.journal import Journal
 from streamer.media.writing.tracks import Chunk, EncodedSound, EncodedVideo, Track, can_copy
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ class PacketRingBuffer:
     """Holds a source's last `keep` seconds, compressed. It converts and writes on a thread of its own.
 
     A clip that is being saved takes each chunk as that leaves memory. So it can be of any length, and its end may
-    become known up to `keep` seconds late.
+    become known up to `keep` seconds late. Its journal takes each chunk as that arrives.
     """
 
     def __init__(self, name: str) -> None:
@@ -93,6 +94,7 @@ class PacketRingBuffer:
         self._lock = threading.Lock()
         self._held_bytes = self._given_bytes = self._converted_bytes = 0
         self._clips: dict[Path, Clip] = {}
+        self._journals: dict[Path, Clip] = {}
         self._last_warning = ""
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = MediaThread("clips", self._work, partial(self._jobs.put, None))
@@ -127,8 +129,9 @@ class PacketRingBuffer:
         kept = [chunk for chunk in chunks if min(lead_in, start - SOUND_LEAD) <= chunk.time < end + 1]
         return Excerpt(start, end, lead_in, tracks, kept) if start < end else None
 
-    def begin_clip(self, path: Path, start: float, mark: str) -> None:
-        self._jobs.put(partial(self._begin_clip, path, start, mark))
+    def begin_clip(self, path: Path, start: float, mark: str, about: Any = None) -> None:
+        """`about` is JSON for whoever recovers the clip after a kill."""
+        self._jobs.put(partial(self._begin_clip, path, start, mark, about))
 
     def end_clip(self, path: Path, end: float, saved: Callable[[Path], None]) -> None:
         """Finish a clip, and then call `saved`. A failure is logged."""
@@ -138,6 +141,10 @@ class PacketRingBuffer:
         """The bytes written so far to an unfinished clip."""
         clip = self._clips.get(path)
         return clip.size if clip else 0
+
+    def journal_size(self, path: Path) -> int:
+        journal = self._journals.get(path)
+        return journal.size if journal else 0
 
     def close(self) -> None:
         """Wait for the clips that were ended."""
@@ -150,7 +157,7 @@ class PacketRingBuffer:
                 job()
             except (StreamerError, OSError, av.FFmpegError) as error:
                 self._warn_once(str(error))
-        for clip in self._clips.values():
+        for clip in *self._clips.values(), *self._journals.values():
             clip.discard()
 
     def _warn_once(self, warning: str) -> None:
@@ -164,6 +171,7 @@ class PacketRingBuffer:
             with self._lock:
                 self._chunks.append((chunk, tracks))
             self._held_bytes += len(chunk.data)
+            self._give(chunk, self._journals)
             while self._chunks[0][0].time < chunk.time - self.keep or self._held_bytes > MOST_HELD_BYTES:
                 self._release_oldest()
 
@@ -171,30 +179,39 @@ class PacketRingBuffer:
         with self._lock:
             oldest, _ = self._chunks.popleft()
         self._held_bytes -= len(oldest.data)
-        for path, clip in list(self._clips.items()):
+        self._give(oldest, self._clips)
+
+    def _give(self, chunk: Chunk, clips: dict[Path, Clip]) -> None:
+        for path, clip in list(clips.items()):
             try:
-                clip.take(oldest)
+                clip.take(chunk)
             except StreamerError as error:
                 self._warn_once(str(error))
-                self._clips.pop(path).discard()
+                clips.pop(path).discard()
 
-    def _begin_clip(self, path: Path, start: float, mark: str) -> None:
+    def _begin_clip(self, path: Path, start: float, mark: str, about: Any) -> None:
         if (found := self.cut(start, math.inf)) is None:
             raise StreamerError(f"{path}: not written, as nothing was recorded at that time")
         # Sound need not wait for a connection's first key frame.
         start = start if any(track.kind == "audio" for track in found.tracks) else found.start
         self._clips[path] = Clip(path, found.tracks, start, math.inf, lead_in=found.lead_in, mark=mark)
+        begun: dict[Path, Clip] = {path: Journal(self._clips[path], about)}
+        for chunk in found.chunks:
+            self._give(chunk, begun)
+        self._journals |= begun
 
     def _end_clip(self, path: Path, end: float, saved: Callable[[Path], None]) -> None:
-        if clip := self._clips.pop(path, None):
-            clip.end = end
-            try:
+        clip, journal = self._clips.pop(path, None), self._journals.pop(path, None)
+        try:
+            if clip:
+                clip.end = end
                 for chunk, _ in self._chunks:
                     clip.take(chunk)
                 clip.finish()
-            finally:
-                clip.discard()
-            saved(path)
+                saved(path)
+        finally:
+            for one in filter(None, (clip, journal)):
+                one.discard()
 
 
 def _track(stream: Any) -> Track:

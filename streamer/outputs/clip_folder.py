@@ -10,11 +10,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 from streamer.events.records import Event, EventStart
 from streamer.files import OutputKind, head_of, may_replace, numbered, replacing, sample_of
+from streamer.media.whole_files import duration_of
+from streamer.media.writing import journal
 from streamer.media.writing.marks import mark_of, resembles_unmarked_clip
 from streamer.names import slug
 from streamer.outputs.naming import digest, safe_concept, safe_name, shortened
@@ -42,6 +45,23 @@ class SavedClip:
     part: int
     start: float
     end: float
+
+    def with_snapshot(self) -> Self:
+        return replace(self, snapshot=snapshot if (snapshot := snapshot_of(self.path)).is_file() else None)
+
+    def about(self) -> dict[str, Any]:
+        """What its file cannot tell after a kill."""
+        return {name: value for name, value in asdict(self).items() if name not in ("path", "snapshot", "end")}
+
+
+def recover_clips(folder: Path, saved: Callable[[SavedClip], None] | None) -> None:
+    """Finish the clips that killed runs were writing."""
+
+    def tell(path: Path, about: dict[str, Any] | None) -> None:
+        if saved and about and (seconds := duration_of(path)):
+            saved(SavedClip(**about, path=path, snapshot=None, end=about["start"] + seconds).with_snapshot())
+
+    journal.recover(folder, tell)
 
 
 def snapshot_of(clip: Path) -> Path:
@@ -93,6 +113,7 @@ class ClipFolder:
             with contextlib.suppress(OSError):
                 if partial.stat().st_mtime < time.time() - ABANDONED_AFTER:
                     partial.unlink()
+        recover_clips(path, saved)
         found = [(file.stat(), file) for file in path.glob("*.[mj]p[4g]") if _is_live_clip(file)] if cap else []
         self._saved = deque((file, stat.st_size) for stat, file in sorted(found, key=lambda pair: pair[0].st_mtime_ns))
         self._used = sum(size for _, size in self._saved)

@@ -15,7 +15,7 @@ from streamer.events.records import LOGGED, Event, EventStart, Header, Kinds, Pr
 from streamer.files import check_writable
 from streamer.media.ring_buffer import PacketRingBuffer, Packets
 from streamer.media.writing.files import cut_clips
-from streamer.outputs.clip_folder import ClipFolder, SavedClip, file_mark, live_mark, snapshot_of
+from streamer.outputs.clip_folder import ClipFolder, SavedClip, file_mark, live_mark
 from streamer.outputs.clip_names import ClipNames
 from streamer.outputs.destinations import Destinations
 from streamer.outputs.sink import Sink
@@ -24,7 +24,7 @@ from streamer.outputs.track_clips import LATEST_LEAVE, ClipSelection, track_in
 
 log = logging.getLogger(__name__)
 
-# A live event need never end, so it is saved in parts. A crash then costs one part, and a cap can delete the others.
+# A live event need never end, so it is saved in parts. A cap can then delete the earlier ones.
 PART_SECONDS = 600.0
 SMALLEST_PARTS_IN_CAP = 20
 # Beyond the padding and gap: the time to score a window, to get a status record, and back to a key frame.
@@ -101,11 +101,11 @@ class _Part:
     path: Path
 
     def saved(self, end: float) -> SavedClip:
-        event, snapshot = self.event, snapshot_of(self.path)
+        event = self.event
         concept, track = track_in(event.concept)
         return SavedClip(
             path=self.path,
-            snapshot=snapshot if snapshot.is_file() else None,
+            snapshot=None,
             source=event.source,
             run=event.run,
             concept=concept,
@@ -190,18 +190,19 @@ class _Recorder:
             self.unsaved += 1
             return
         path = self._folder.live_clip(event, number)
-        self._parts[event.source, event.concept, event.id] = _Part(event, number, start, path)
-        self._buffers[event.source].begin_clip(path, start, live_mark(path))
+        part = self._parts[event.source, event.concept, event.id] = _Part(event, number, start, path)
+        self._buffers[event.source].begin_clip(path, start, live_mark(path), part.saved(start).about())
 
     def _end(self, key: _Key, end: float) -> None:
         if part := self._parts.pop(key, None):
-            self._buffers[key[0]].end_clip(part.path, end, lambda _: self._folder.add(part.saved(end)))
+            self._buffers[key[0]].end_clip(part.path, end, lambda _: self._folder.add(part.saved(end).with_snapshot()))
 
     def _review(self, status: Status) -> None:
         """Move long events on to their next part, or cut them short if the disk is nearly full."""
         cap = self._folder.cap
         sizes = {key: self._buffers[key[0]].clip_size(part.path) for key, part in self._parts.items()}
-        self._folder.make_room(sum(sizes.values()))
+        journals = sum(self._buffers[key[0]].journal_size(part.path) for key, part in self._parts.items())
+        self._folder.make_room(sum(sizes.values()) + journals)
         for event in status.open:
             key, reached = (status.source, event.concept, event.id), event.detected[1]
             part = self._parts.get(key)

@@ -124,7 +124,7 @@ class LibrarySink(Sink):
         self._records.append(record)
         self._bytes += RECORD_BYTES + len(getattr(record, "jpeg", None) or b"")
         if self._own_clips and record.source in self._streams and isinstance(record, ALERTS) and record.clip:
-            # Its snapshot is on the disk by now, though a kill may keep the clip from ever being saved.
+            # Its snapshot is on the disk by now, though the clip may never be saved.
             path, start = self._store.folder / CLIPS / Path(record.clip).name, record.clip_start or 0.0
             self._clips.append(ClipFile(record.source, record.run or "", path, start, start))
 

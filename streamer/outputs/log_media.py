@@ -10,6 +10,7 @@ from typing import NamedTuple
 from streamer.events.records import Event, EventStart, Header, ObjectEvent, Record
 from streamer.media.stills import lasts
 from streamer.media.whole_files import duration_of
+from streamer.media.writing.journal import recover
 from streamer.outputs.clip_folder import parts_of
 from streamer.outputs.naming import safe_concept, safe_name
 
@@ -55,6 +56,10 @@ class LogClips:
             starts |= {} if isinstance(record, ObjectEvent) else {record.id: record.start}
 
     def clips(self) -> Iterator[FoundClip]:
+        named = {Path(name).parent for name in self._named}
+        folders = {place.parent for folder in named for place in _places(folder / "clip", self._log)}
+        for folder in folders | ({self._folder} if self._folder else set()):
+            recover(folder, None)
         for path, header, start in (*self._named_clips(), *self._unnamed_clips()):
             for part in parts_of(path):
                 if duration := duration_of(part):

@@ -19,9 +19,9 @@ from tests.library.made import Camera, marked
 SAVED = Path(__file__).with_name("saved")
 
 
-@pytest.fixture
-def saved(tmp_path):
-    (tmp_path / "library.db").write_bytes(gzip.decompress((SAVED / "format-1.db.gz").read_bytes()))
+@pytest.fixture(params=[1, 2])
+def saved(tmp_path, request):
+    (tmp_path / "library.db").write_bytes(gzip.decompress((SAVED / f"format-{request.param}.db.gz").read_bytes()))
     return tmp_path
 
 
@@ -45,7 +45,7 @@ def assert_whole(folder):
                 assert [match.start for match in WordQuery(sql, text).matches(None, 5)] == [start]
 
 
-def test_format_1_opens_whole_and_takes_more(saved):
+def test_each_format_opens_whole_and_takes_more(saved):
     assert_whole(saved)
     with Store(saved) as store:
         Camera(store, run="R2").event("fox", 0, 5)

@@ -8,9 +8,12 @@ import subprocess
 import pytest
 
 import streamer
+from streamer.config.settings import Settings
 from streamer.events.records import Header, Summary
+from streamer.indexing.options import added_to
 from streamer.library import Library
 from streamer.storage.library.file_rows import FileVersion
+from streamer.storage.library.recipes import Recipes
 from streamer.storage.library.recorder import Recorder
 from streamer.storage.library.store import Store
 from tests.library.made import Camera
@@ -53,7 +56,40 @@ def test_only_what_is_new_or_changed_is_read(library, add, videos):
     ffmpeg("-f lavfi -i color=blue:s=160x120:r=5:d=12", videos / "red.ts")
     assert add() == {"added": 1, "updated": 1, "unchanged": 1}
     assert found(library) == [("copy.wav", "tone"), ("tone.wav", "tone")]
-    assert add(concepts="red", jobs=1)["updated"] == 3 and found(library) == []
+    assert add(concepts="red", reset=True, jobs=1)["updated"] == 3 and found(library) == []
+
+
+def test_a_file_keeps_what_earlier_options_found(library, add, videos):
+    def plain():
+        return add(model=(), pad=None)
+
+    assert add(concepts="red", threshold="red=0.6", ignore="0,0 0.1,0 0,0.1") == {"added": 2}
+    assert plain() == add(fast=True) == add(duration=1) == add(concepts="none") == {"unchanged": 2}
+    assert found(library) == BOTH[:1]
+    assert add(concepts="tone") == {"updated": 2} and found(library) == BOTH
+    (videos / "red.ts").rename(videos / "moved.ts")
+    os.utime(videos / "tone.wav", (1, 1))
+    assert plain() == {"moved": 1, "updated": 1, "unchanged": 1}
+    assert found(library) == [("moved.ts", "red"), ("tone.wav", "tone")]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "given", "both"),
+    [
+        ({"objects": "person", "zone": "a=0,0 1,0 1,1", "line": "b=0,0 1,1", "linger": 5}, {}, None),
+        ({"objects": "person,car"}, {"objects": "car"}, None),
+        ({"find": "a fox"}, {"find": "a fox"}, None),
+        ({}, {"model": "general"}, None),
+        ({"objects": "person"}, {"objects": "car"}, {"objects": "person,car"}),
+        ({}, {"find": "a fox"}, {"find": "a fox", "model": "general"}),
+        ({"concepts": "dog"}, {"sounds": "siren"}, {"sounds": "siren"}),
+        ({"fast": True, "duration": 5, "pad": 1}, {"pad": 2}, {"pad": 2}),
+    ],
+)
+def test_options_add_up(videos, earlier, given, both):
+    remembered = Recipes(Settings(**earlier)).version_of(videos / "red.ts").options
+    wanted = Recipes(Settings(**both or earlier)).version_of(videos / "red.ts")
+    assert Recipes(added_to(remembered, Settings(**given))).version_of(videos / "red.ts") == wanted
 
 
 def test_renames_are_followed_with_their_stars(library, add, videos):
@@ -97,7 +133,7 @@ def test_a_star_outlives_reading_again(library, add, videos):
     with (videos / "red.ts").open("ab") as growing:
         growing.write(ffmpeg("-f lavfi -i color=blue:s=160x120:r=5:d=4", videos.parent / "more.ts").read_bytes())
     assert add()["updated"] == 1 and found(library) == BOTH and len(library.events(starred=True)) == 1
-    add(concepts="tone")
+    add(concepts="tone", reset=True)
     assert found(library) == BOTH
     ffmpeg("-f lavfi -i color=green:s=160x120:r=5:d=4", videos / "red.ts")
     add()

@@ -32,6 +32,7 @@ class Clip:
     ) -> None:
         self.path, self.start, self.end = path, start, end
         self.size = 0
+        self._origin = start
         self._tracks, self._lead_in, self._mark = tracks, lead_in, mark
         self._has_video = any(track.kind == "video" for track in tracks)
         self._keyed = False
@@ -81,15 +82,19 @@ class Clip:
 
     def _write_waiting(self) -> None:
         if not self._streams:
-            partial = self._file.enter_context(replacing(self.path))
-            container = self._file.enter_context(av.open(f"file:{partial}", "w", format="mp4"))
-            container.metadata.update(tags_for(self._mark))
+            container = self._open()
             present = [track for track in self._tracks if self._keyed or track.kind == "audio"]
-            self._streams = {track: _Stream(container, track, self.start) for track in present}
+            self._streams = {track: _Stream(container, track, self._origin) for track in present}
         for chunk in self._waiting:
             if stream := self._streams.get(chunk.track):
                 stream.write(chunk)
         self._waiting.clear()
+
+    def _open(self) -> Any:
+        partial = self._file.enter_context(replacing(self.path))
+        container = self._file.enter_context(av.open(f"file:{partial}", "w", format="mp4"))
+        container.metadata.update(tags_for(self._mark))
+        return container
 
     @contextlib.contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -110,7 +115,7 @@ class _Stream:
         self._depth = track.reorder_depth
         self._shown: list[int] = []
         self._decoded: int | None = None
-        if stream.codec_context.name == "hevc":
+        if stream.codec_context.name == "hevc" and container.format.name == "mp4":
             stream.codec_context.codec_tag = "hvc1"  # the only form that Apple's players open
 
     def write(self, chunk: Chunk) -> None:

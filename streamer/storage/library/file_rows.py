@@ -22,14 +22,16 @@ class FileVersion:
     """In nanoseconds."""
     recipe: str
     """Stands for all else that the results depend on."""
+    options: str | None = None
+    """The settings among that, as JSON."""
 
     @classmethod
-    def of(cls, path: Path, recipe: str) -> Self | None:
+    def of(cls, path: Path, recipe: str, options: str | None = None) -> Self | None:
         try:
             status = path.stat()
         except OSError:
             return None
-        return cls(path, status.st_size, status.st_mtime_ns, recipe) if os.path.isfile(path) else None
+        return cls(path, status.st_size, status.st_mtime_ns, recipe, options) if os.path.isfile(path) else None
 
     def is_as(self, row: Any) -> bool:
         return (self.size, self.modified) == (row["size"], row["modified"])
@@ -53,8 +55,9 @@ def begin_reading(sql: Sql, name: str, file: FileVersion) -> int:
         displace(sql, row["id"])
         row = None
     return sql.execute(
-        """INSERT INTO sources VALUES (?1, ?2, 0, 0, ?3, ?4, ?5, ?6, NULL, 0)
-           ON CONFLICT DO UPDATE SET gone = 0, size = ?4, modified = ?5, sample = ?6, recipe = NULL RETURNING id""",
+        """INSERT INTO sources VALUES (?1, ?2, 0, 0, ?3, ?4, ?5, ?6, NULL, 0, ?7)
+           ON CONFLICT DO UPDATE SET gone = 0, size = ?4, modified = ?5, sample = ?6, recipe = NULL,
+           options = coalesce(options, ?7) RETURNING id""",
         (
             row and row["id"],
             storable(name),
@@ -62,11 +65,12 @@ def begin_reading(sql: Sql, name: str, file: FileVersion) -> int:
             file.size,
             file.modified,
             sample_of(file.path, file.size),
+            file.options,
         ),
     ).fetchall()[0][0]
 
 
-def finish_reading(sql: Sql, source: int, recording: int, recipe: str | None, *, embedded: bool) -> None:
+def finish_reading(sql: Sql, source: int, recording: int, file: FileVersion, *, whole: bool, embedded: bool) -> None:
     """The new recording takes the place of the earlier ones, and their stars where it has the same events."""
     earlier = sql.execute("SELECT id FROM recordings WHERE source = ? AND id != ?", (source, recording)).fetchall()
     for (old,) in earlier:
@@ -80,7 +84,8 @@ def finish_reading(sql: Sql, source: int, recording: int, recipe: str | None, *,
             ).rowcount:
                 sql.execute("UPDATE events SET starred = 0 WHERE id = ?", (event["id"],))
         forget(sql, old, keep_starred_moments=False)
-    sql.execute("UPDATE sources SET recipe = ?, embedded = ? WHERE id = ?", (recipe, embedded, source))
+    read = file.recipe if whole else None, file.options, embedded, source
+    sql.execute("UPDATE sources SET recipe = ?, options = ?, embedded = ? WHERE id = ?", read)
 
 
 def displace(sql: Sql, source: int) -> None:

@@ -124,8 +124,8 @@ class Recorder:
             case Summary():
                 sql.execute("UPDATE recordings SET complete = ? WHERE id = ?", (record.complete, recording))
                 if one.file:
-                    recipe = one.file.recipe if _is_whole(one, record) else None
-                    file_rows.finish_reading(sql, source, recording, recipe, embedded=self._embeds)
+                    whole = _is_whole(one, record)
+                    file_rows.finish_reading(sql, source, recording, one.file, whole=whole, embedded=self._embeds)
         if (reached := _reached(record)) is not None:
             stretches.advance(sql, recording, reached, one.origin)
 

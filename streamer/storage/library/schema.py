@@ -131,4 +131,7 @@ CREATE INDEX blocks_by_range ON blocks (last, first);
 CREATE TABLE logs (path BLOB PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
 """
 
-MIGRATIONS = [_FORMAT_1]
+# The settings that a file is read with, as JSON.
+_FORMAT_2 = "ALTER TABLE sources ADD options TEXT"
+
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]

@@ -15,6 +15,7 @@ from streamer.errors import StreamerError
 from streamer.indexing.logs import add_log
 from streamer.networks.network import Runtime
 from streamer.outputs.log_files import is_log
+from streamer.storage.library.clip_rows import recover_own_clips
 from streamer.storage.library.search import Searcher
 from streamer.storage.library.store import Store
 
@@ -61,6 +62,7 @@ def open_library(outputs: OutputSettings, runtime: Runtime, run: str | None) -> 
     """`run` is the one that is annotating meanwhile, if any. Its records are to come from a sink, not from the log."""
     if outputs.library:
         with Store(outputs.library, create=run is not None) as store:
+            recover_own_clips(store)
             yield ServedLibrary(store, runtime, is_kept=True)
         return
     with tempfile.TemporaryDirectory(prefix="streamer-history-") as folder, Store(folder, create=True) as store:
