@@ -51,4 +51,6 @@ def command(
     out = HitsOutput(None if str(output) == "-" else output, form, terminal=sys.stdout.isatty(), force=force)
     with Library(library, create=False, **networks) as found:
         hits = found.search(text, top, like=like, **given) if text or like else found.events(limit=top, **given)
+        if not (hits or text or like):
+            click.echo("streamer: no events match", err=True)
         out.write(hits, text or "events", found.footage)

@@ -20,12 +20,13 @@ from tests.library.test_cameras import annotating, read_until
 from tests.support import ffmpeg
 from tools.cameras import MediaMtx
 
-RED_WITH_TONE = "-f lavfi -i color=red:s=160x120:r=15:d=30 -f lavfi -i sine=300:d=30:r=16000 -g 15"
+RED_WITH_TONE = "-f lavfi -i color=red:s=160x120:r=15:d=30 -f lavfi -i sine=300:d=30:r=8000 -g 15"
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="needs MediaMTX")
-def test_after_kill_9_the_open_event_plays_with_its_sound(model, tmp_path):
-    source = ffmpeg(f"{RED_WITH_TONE} -c:v libx264 -bf 0 -pix_fmt yuv420p -c:a aac", tmp_path / "red.mp4")
+@pytest.mark.parametrize("codec", ["aac", "pcm_mulaw"])
+def test_after_kill_9_the_open_event_plays_with_its_sound(model, tmp_path, codec):
+    source = ffmpeg(f"{RED_WITH_TONE} -c:v libx264 -bf 0 -pix_fmt yuv420p -c:a {codec}", tmp_path / "red.mkv")
     lib, clips = tmp_path / "lib", tmp_path / "clips"
     with MediaMtx(tmp_path) as server:
         server.publish(source, "porch")
@@ -51,7 +52,7 @@ def test_after_kill_9_the_open_event_plays_with_its_sound(model, tmp_path):
         pictures = [frame for frame in frames if isinstance(frame, av.VideoFrame)]
         sound = np.concatenate([frame.to_ndarray()[0] for frame in frames if isinstance(frame, av.AudioFrame)])
         assert pictures[-1].time > 4 and pictures[-1].to_ndarray(format="rgb24")[..., 0].mean() > 200
-        assert len(sound) > 4 * 16000 and abs(np.abs(np.fft.rfft(sound[-16000:])).argmax() - 300) < 3
+        assert len(sound) > 4 * 8000 and abs(np.abs(np.fft.rfft(sound[-8000:])).argmax() - 300) < 3
     assert mark_of(clips / name) == live_mark(clips / name)
     ClipFolder(clips, None)
     assert not list(tmp_path.glob("**/.unfinished-*"))
