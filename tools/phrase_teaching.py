@@ -6,7 +6,6 @@ docs/phrase-teaching.md has the figures.
 import argparse
 import time
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 
@@ -41,11 +40,9 @@ def five_labels() -> Results:
     picture_embedder(Runtime())  # names teach only if the network is there
     found = []
     for few, rest in (few_labels(teaching, 5, seed) for seed in range(DRAWS)):
-        with patch("streamer.training.fitting.with_names", lambda candidates, *_: candidates):
-            nameless = train(few, views="image_text")
-        models = train(few + rest), nameless, train(few, views="image_text")
+        models = train(few + rest), train(few, views="image_text"), train(few + rest, views="image_text")
         found.append([accuracy(tested, model) for model in models])
-    cases = "names teach the unlabelled rest", "image_text without the names", "image_text"
+    cases = "names teach the unlabelled rest", "image_text on the labels alone", "image_text with the rest"
     yield from ((case, f"{mean:.1f}%") for case, mean in zip(cases, np.mean(found, axis=0), strict=True))
 
 

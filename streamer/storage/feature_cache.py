@@ -27,7 +27,8 @@ def entry_for(view: View, identity: object) -> Path | None:
 @functools.cache
 def _code() -> str:
     """A version number would miss the changes between two installations from git."""
-    packages = (Path(__file__).parents[1] / name for name in ("media", "model", "networks", "speech", "views"))
+    names = "media", "model", "networks", "phrases", "speech", "views"
+    packages = (Path(__file__).parents[1] / name for name in names)
     return hashlib.sha256(
         b"".join(path.read_bytes() for one in packages for path in sorted(one.glob("*.py")))
     ).hexdigest()

@@ -19,7 +19,8 @@ def _wide_mfcc(encoder: Encoder) -> Mfcc:
 
 VIEWS: dict[str, View] = {
     "picture": MobileNet(),
-    "picture_strong": Dino(),
+    # Larger than the shipped models': at twice the cost, it is two or three points better on actions.
+    "picture_strong": Dino(side=224),
     "gabor": Gabor(encoder=Words(size=25, standardise=True)),
     "sift": Sift(encoder=Words(size=1024, cells=3)),
     "motion_words": Corners(flow=True, mirror=True, encoder=Words(size=200)),

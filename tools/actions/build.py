@@ -8,6 +8,8 @@ from streamer.model.model import Model
 from streamer.model.selection import select
 from streamer.training.labels import Row, concepts_of
 from streamer.training.training import train
+from streamer.views.catalog import VIEWS
+from streamer.views.picture import Dino
 from tools.actions.earning import earned_thresholds, out_of_fold_peaks
 from tools.actions.examples import MOVES, action_rows, at_other_distances, frame_rows, in_spans, photo_rows, thing_rows
 
@@ -42,7 +44,7 @@ def fit(rows: Sequence[Row]) -> Model:
     model = train(
         _teaching(list(in_spans(rows)), activities),
         base=first,
-        views=["picture_strong", "motion_words", "spectrogram"],
+        views={"picture_strong": Dino(), **{name: VIEWS[name] for name in ("motion_words", "spectrogram")}},
         fusion="sum",
     )
     notes = first.about["concepts"] | model.about["concepts"]

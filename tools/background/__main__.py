@@ -10,13 +10,16 @@ from streamer.training.examples import bags_of, encode
 from streamer.training.features import FeatureRequest, extract_features
 from streamer.training.labels import Row
 from streamer.training.negatives import BACKGROUND
-from streamer.views.catalog import VIEWS
+from streamer.views import catalog
+from streamer.views.picture import Dino
 from tools.background.pictures import pictures
 from tools.background.sounds import sounds
 
 COUNT = 700
 # Some crops are flat, and so give no features.
 SPARE = 30
+# Corrections of the shipped models, and of others with their view, are checked against the background too.
+VIEWS = catalog.VIEWS | {"shipped": Dino()}
 
 
 def features_of(
@@ -35,7 +38,7 @@ def features_of(
 def main() -> None:
     random = np.random.default_rng(0)
     heard, recorded = features_of(list(sounds(COUNT + SPARE, random)), ["spectrogram", "yamnet"], random)
-    seen, pictured = features_of(pictures(COUNT + SPARE, random), ["picture", "picture_strong"], random)
+    seen, pictured = features_of(pictures(COUNT + SPARE, random), ["picture", "picture_strong", "shipped"], random)
     found = seen | heard
     labels = [f"{one} {other}" for one, other in zip(pictured, recorded, strict=True)]
     arrays = {"keys": np.array([VIEWS[name].key for name in found]), "labels": np.array(labels)}
