@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 
-import opentimelineio as otio
 import pytest
 
 import streamer
@@ -17,6 +16,8 @@ from tests.outputs.made import duration, end, header, log_of, ramp, start
 from tests.outputs.test_objects import SETTINGS
 from tests.outputs.test_objects import video as video
 from tests.support import cli, of_type, parse_log
+
+otio = pytest.importorskip("opentimelineio")
 
 
 @pytest.fixture(autouse=True)

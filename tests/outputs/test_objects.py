@@ -16,7 +16,7 @@ from streamer.outputs.rows import EVENT_COLUMNS
 from streamer.outputs.tables import SCORES, ScoresCsv
 from streamer.speech.subtitles import OWN_WEBVTT_HEADER
 from tests.objects.stage import HEIGHT, RED, WIDTH, Actor, ColourDetector, draw, walk
-from tests.outputs.made import duration, enter, exported, leave, played, summary, tracking
+from tests.outputs.made import INSTALLED_FORMATS, duration, enter, exported, leave, played, summary, tracking
 from tests.outputs.receiver import receiver
 from tests.support import ffmpeg, free_port, of_type
 
@@ -55,7 +55,7 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", INSTALLED_FORMATS)
 def test_every_format_is_written_and_known_again(form, source, video, tmp_path):
     output = tmp_path / f"out{FORMATS[form].suffix}"
     annotate(source, output=output)
@@ -70,7 +70,7 @@ def test_every_format_is_written_and_known_again(form, source, video, tmp_path):
     assert expected.get(form, "cross") in output.read_text()
 
 
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", INSTALLED_FORMATS)
 @pytest.mark.parametrize("objects", ["person", "dog"])
 def test_an_archive_resumes_whether_or_not_anything_came(form, objects, video, tmp_path, monkeypatch):
     (pool := ThreadPoolExecutor(1)).size = 1  # a worker process would not have the drawn scene's detector

@@ -17,7 +17,7 @@ from streamer.model.motion import motion_model
 from streamer.outputs.formats import FORMATS
 from streamer.outputs.tables import SCORES, ScoresCsv
 from streamer.web.live.labels_file import LabelsFile
-from tests.outputs.made import exported, feed, header, log_of
+from tests.outputs.made import INSTALLED_FORMATS, exported, feed, header, log_of
 from tests.support import cli, ffmpeg, of_type, parse_log
 
 FOREIGN = [
@@ -48,7 +48,7 @@ def test_each_kind_replaces_only_its_own(moving, tmp_path):
     records.insert(1, Leave(track=1, concept="dog", time=1.0, stayed=0.0, path=[[1.0, 0.1, 0.1, 0.5, 0.5]]))
     scores = Scores(source='a,"b".mp4', start=0.0, end=2.0, scores={"dog": 1e-07})
     feed(ScoresCsv(table := io.StringIO(), ["dog", "car"]), [scores])
-    written = {name: exported(name, records) for name in FORMATS} | {"scores": table.getvalue()}
+    written = {name: exported(name, records) for name in INSTALLED_FORMATS} | {"scores": table.getvalue()}
     path = tmp_path / "output"
     for writer, text in [*written.items(), *enumerate([*FOREIGN, exported("jsonl", [header("porch", live=True)])])]:
         path.write_text(text)

@@ -7,7 +7,6 @@ import shutil
 import sys
 from fractions import Fraction
 
-import opentimelineio as otio
 import pytest
 import srt
 from hypothesis import given
@@ -21,6 +20,7 @@ from streamer.speech.subtitles import subtitles_beside
 from tests.outputs.made import end, enter, exported, header, leave, log_of, summary, tracking
 from tests.support import ffmpeg
 
+otio = pytest.importorskip("opentimelineio")
 NTSC = Fraction(30000, 1001)
 CUTS = [0, 37, 101, 150]
 PATTERNS = ("testsrc2=", "smptebars=", "rgbtestsrc=")
