@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from streamer.config.schema import names
 from streamer.config.settings import Settings
 from streamer.errors import UsageError, unknown
-from streamer.storage.library.clip_rows import recover_own_clips
+from streamer.outputs.library_clips import recover_own_clips
 from streamer.storage.library.database import LARGEST_ID
 from streamer.storage.library.filters import Filters, parse_time
 from streamer.storage.library.store import Store

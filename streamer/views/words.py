@@ -10,6 +10,8 @@ from streamer.errors import ModelError
 from streamer.kernels import kernel
 from streamer.views.base import Encoder
 
+MAX_CELLS = 1024
+
 
 @dataclass(frozen=True, kw_only=True)
 class Words(Encoder, kind="words"):
@@ -30,6 +32,10 @@ class Words(Encoder, kind="words"):
     """With `standardise`: the standard deviation of each column."""
     weights: Array | None = None
     """With `idf`: the inverse document frequency of each word."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.cells <= MAX_CELLS:
+            raise ValueError(f"cells must be between 0 and {MAX_CELLS}, not {self.cells}")
 
     def points(self, descriptors: Array) -> Array:
         """Descriptors in the space of the codebook."""

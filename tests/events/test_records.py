@@ -44,6 +44,8 @@ TRANSIENT = [
     records.Snapshot(start=0, jpeg=b"\xff\xd8"),
     records.AlertPicture(time=0, jpeg=b"\xff\xd8"),
     records.Thumbnail(start=0, jpeg=b"\xff\xd8"),
+    records.Embedding(start=0, end=1, vector=b"\x7f\x00"),
+    records.Subtitle(start=0, end=1, text="hello"),
 ]
 
 

@@ -59,7 +59,10 @@ def as_of_today(description):
         if "$kind" not in fields:
             return fields
         part = class_of(fields["$kind"])
-        defaults = {field.name: field.default for field in dataclasses.fields(part)}
+        defaults = {
+            field.name: field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+            for field in dataclasses.fields(part)
+        }
         kept = {name: value for name, value in fields.items() if name not in part.retired}
         return defaults | {dict(part.renamed).get(name, name): value for name, value in kept.items()}
 

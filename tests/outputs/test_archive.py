@@ -91,7 +91,7 @@ def test_new_settings_growth_and_a_move_replace_a_recording_s_own_log(recordings
     assert parse_log(log)[0]["source"] == os.path.join("moved", "C1.ts")
 
 
-@pytest.mark.parametrize("form", [form for form in FORMATS if form != "mot"])
+@pytest.mark.parametrize("form", [form for form in FORMATS if form not in ("mot", "otio", "edl")])
 def test_a_cut_log_is_made_again(form, tmp_path):
     annotate("card1", form)
     (log,) = (tmp_path / "logs").glob("C1*")
@@ -100,6 +100,16 @@ def test_a_cut_log_is_made_again(form, tmp_path):
         os.truncate(log, cut)
         assert annotate("card1", form) and log.stat().st_size == size
     assert not annotate("card1", form) and len(logs(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("form", ["otio", "edl"])
+def test_a_changed_timeline_may_be_an_editor_s_work_so_it_is_made_again_beside_it(form, tmp_path):
+    pytest.importorskip("opentimelineio")
+    annotate("card1", form)
+    ((name, whole),) = logs(tmp_path).items()
+    (tmp_path / "logs" / name).write_text(whole[:-9])
+    assert annotate("card1", form) and not annotate("card1", form)
+    assert logs(tmp_path) == {name: whole[:-9], f"C1.ts.2.{form}": whole}
 
 
 def test_a_cut_log_of_the_first_release_is_made_again(tmp_path):

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from streamer.files import JOURNALS
 from streamer.storage.library.database import CLIPS, Database, storable
 
 
@@ -37,17 +36,6 @@ def add_clips(database: Database, clips: list[ClipFile], *, own: bool) -> list[C
             ).rowcount:
                 unknown.append(clip)
     return unknown
-
-
-def recover_own_clips(database: Database) -> None:
-    """Finish those that a killed run was writing."""
-    if any((database.folder / CLIPS).glob(JOURNALS)):
-        from streamer.outputs.clip_folder import SavedClip, recover_clips  # FFmpeg is slow to import
-
-        def add(clip: SavedClip) -> None:
-            add_clips(database, [ClipFile(clip.source, clip.run or "", clip.path, clip.start, clip.end)], own=True)
-
-        recover_clips(database.folder / CLIPS, add)
 
 
 def is_own(database: Database, path: Path) -> bool:

@@ -14,8 +14,8 @@ from streamer.config.outputs import OutputSettings
 from streamer.errors import StreamerError
 from streamer.indexing.logs import add_log
 from streamer.networks.network import Runtime
+from streamer.outputs.library_clips import recover_own_clips
 from streamer.outputs.log_files import is_log
-from streamer.storage.library.clip_rows import recover_own_clips
 from streamer.storage.library.search import Searcher
 from streamer.storage.library.store import Store
 
