@@ -7,6 +7,7 @@ import functools
 import hashlib
 import importlib
 import logging
+import os
 import platform
 import threading
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from streamer.config.settings import Settings
 from streamer.errors import ModelError, UsageError
 from streamer.files import cache_folder, replacing
 from streamer.networks.downloads import Download, HubWeights
+from streamer.workers import cores
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession, SessionOptions
@@ -30,6 +32,7 @@ log = logging.getLogger(__name__)
 Infer = Callable[..., dict[str, Array]]
 CPU = "CPUExecutionProvider"
 ERRORS_ONLY = 3
+MOST_THREADS = 4
 
 _opening = threading.Lock()
 
@@ -57,6 +60,8 @@ class Network:
     weights: Download
     edition: int
     """Rises whenever the graph changes, so that a stale conversion is not used."""
+    parallel: bool = True
+    """Whether its operations are large enough to share among threads."""
 
     def start(self, runtime: Runtime) -> Infer:
         """A thread-safe function from the network's named inputs to its named outputs.
@@ -82,9 +87,9 @@ class Network:
         provider = full_provider(runtime.provider)
         with _opening:
             with contextlib.suppress(ModelError):
-                return _session(self._path(provider), provider)
+                return _session(self._path(provider), provider, self.parallel)
             self._convert(provider, runtime.offline)
-            return _session(self._path(provider), provider)
+            return _session(self._path(provider), provider, self.parallel)
 
     def is_converted(self) -> bool:
         return self._path(CPU).is_file()
@@ -92,7 +97,7 @@ class Network:
     def is_ready(self) -> bool:
         """Whether it would start without a download."""
         with contextlib.suppress(ModelError):
-            return bool(_session(self._path(CPU), CPU))
+            return bool(_session(self._path(CPU), CPU, self.parallel))
         return self.weights.find() is not None
 
     def _path(self, provider: str) -> Path:
@@ -112,7 +117,7 @@ class Network:
             with replacing(path) as partial:
                 partial.write_bytes(graph)
                 if provider == CPU:  # other providers compile the graph into forms that cannot be saved
-                    options = _options()
+                    options = _options(parallel=False)
                     options.optimized_model_filepath = str(partial)
                     onnxruntime.InferenceSession(graph, options, providers=[CPU])
         except OSError as error:
@@ -132,6 +137,7 @@ MOBILENET = Network(
         megabytes=22,
     ),
     edition=2,
+    parallel=False,
 )
 DINO = Network(
     "dino",
@@ -178,32 +184,34 @@ def full_provider(name: str | None) -> str:
     )
 
 
-def _options() -> SessionOptions:
+def _options(*, parallel: bool) -> SessionOptions:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # for a program that imported it before streamer
     options = onnxruntime.SessionOptions()
-    # Sources run side by side, each on its own thread; a pool inside the network would only fight them.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Workers, which fill the cores between them, are told so by OpenMP's variable.
+    alone = parallel and os.environ.get("OMP_NUM_THREADS") != "1"
+    options.intra_op_num_threads, options.inter_op_num_threads = min(cores(), MOST_THREADS) if alone else 1, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the decoder needs those cores
     options.log_severity_level = ERRORS_ONLY
     return options
 
 
 @functools.cache
-def _session(path: Path, provider: str) -> InferenceSession:
-    return open_session(path, provider, optimised=provider == CPU)
+def _session(path: Path, provider: str, parallel: bool) -> InferenceSession:
+    return open_session(path, provider, optimised=provider == CPU, parallel=parallel)
 
 
 def open_session(
-    path: Path, provider: str | None, *, optimised: bool = False, unsigned: bool = False
+    path: Path, provider: str | None, *, optimised: bool = False, unsigned: bool = False, parallel: bool = True
 ) -> InferenceSession:
     """A session for any ONNX file. One that is `optimised` already loads sooner.
 
-    With `unsigned`, integer weights take a product that cannot overflow, at twice the cost.
+    With `unsigned`, integer weights take a product that cannot overflow, and is slower.
     """
     import onnxruntime
 
-    options, provider = _options(), full_provider(provider)
+    options, provider = _options(parallel=parallel), full_provider(provider)
     if optimised:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     if unsigned:
