@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "streamer"
 # Each may import from its own line and from those above it.
 LAYERS = [
-    {"arrays", "blas", "errors", "files", "kernels", "names", "paths", "serialization", "workers"},
+    {"admission", "arrays", "blas", "errors", "files", "kernels", "names", "paths", "serialization", "workers"},
     {"events", "config"},
     {"media"},
     {"sources"},

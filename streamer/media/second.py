@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -109,6 +109,8 @@ class Second:
     """The phrases that overlap this second."""
     hurried: bool = False
     """Set by an overloaded live source: optional work is to be skipped."""
+    admit: Callable[[], bool] | None = None
+    """Set by a live source: waits for its turn at the costly networks, and says whether that came in time."""
     skipped: bool = False
     """Of its frames before a key frame, only the first was decoded."""
     opening: Picture | None = None
@@ -119,6 +121,10 @@ class Second:
     """What some views have made of this second already, by their keys."""
     miniatures: tuple[Miniature, ...] = ()
     """Each frame that begins in this second. The last second also has those of the sliver after it."""
+
+    def has_time(self) -> bool:
+        """Whether a costly network may run. Ask only when one is about to, since it may wait for other sources."""
+        return not self.hurried and (self.admit is None or self.admit())
 
     @cached_property
     def audible(self) -> bool:

@@ -32,7 +32,7 @@ class Gate:
         self._asked_at = self._cuts_paid_until = -math.inf
 
     def strong(
-        self, cheap: Array, describe: Callable[[], Array | None], *, start: float, hurried: bool
+        self, cheap: Array, describe: Callable[[], Array | None], *, start: float, has_time: Callable[[], bool]
     ) -> Array | None:
         """The strong view's descriptors for the second at `start`, given its cheap ones: new, remembered or none."""
         direction = cheap / (np.linalg.norm(cheap) + 1e-9)
@@ -40,7 +40,7 @@ class Gate:
         age = start - self._asked_at + 0.5  # the half keeps rounding in `start` from deciding anything
         if distance < self._cascade.change * (DRIFT if age < SECONDS_OF_DRIFT else 1):
             return self._answer
-        if hurried or (age < WINDOW and not (distance > CUT and self._pay(start))):
+        if (age < WINDOW and not (distance > CUT and self._pay(start))) or not has_time():
             return None
         self._asked_about, self._asked_at = direction, start
         self._answer = describe()

@@ -1,6 +1,6 @@
 """Decides which tracklets are worth a crop through the picture networks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from streamer.media.picture import WHOLE
 from streamer.model.geometry import share_inside
@@ -18,12 +18,12 @@ class CropSchedule:
     def __init__(self, concepts: int) -> None:
         self._concepts, self._tokens = concepts, TokenBucket(per_second=TOKENS_PER_SECOND, capacity=CAPACITY)
 
-    def choose(self, tracklets: Sequence[Tracklet]) -> list[Tracklet]:
+    def choose(self, tracklets: Sequence[Tracklet], has_time: Callable[[], bool]) -> list[Tracklet]:
         """Those to crop in this second. The reserve is for a concept's first moving subject."""
         self._tokens.refill()
         chosen: list[Tracklet] = []
         for one, reserve in sorted(self._candidates(tracklets), key=lambda pair: pair[1]):
-            if one.needs_crop and one not in chosen and self._tokens.take(1, keeping=reserve):
+            if one.needs_crop and one not in chosen and self._tokens.take(1, keeping=reserve, provided=has_time):
                 chosen.append(one)
         return chosen
 

@@ -69,7 +69,7 @@ class DetectorSchedule:
             if changes.cut or changes.camera_moves:
                 self._traffic.clear()
         places: list[Region] = []
-        if second.hurried or second.picture is None:
+        if second.picture is None:
             return places
         for subject, reason in self._candidates(second, changes, regions, tracklets):
             if any(share_inside(subject, place) > 0.9 for place in places):
@@ -78,7 +78,8 @@ class DetectorSchedule:
             place = wide_crop(subject) if reason is Reason.CONFIRMING else tight_crop(subject, second.picture)
             markup = 1 if reason is Reason.NEWCOMER else float(np.clip(self._price - GRACE, 1, HIGHEST_PRICE))
             price = (1 if place == WHOLE else CROP_PRICE) * markup
-            if self._tokens.take(price, keeping=0 if reason in (Reason.URGENT, Reason.NEWCOMER) else RESERVE):
+            reserve = 0 if reason in (Reason.URGENT, Reason.NEWCOMER) else RESERVE
+            if self._tokens.take(price, keeping=reserve, provided=second.has_time):
                 self._recent.append((second.start, subject))
                 places.append(place)
                 self._searched_at = self._searched_at if reason is Reason.CONFIRMING else second.start

@@ -123,7 +123,7 @@ class Detected(Subjects, kind="subjects.detected"):
                 tracklets.add_unclassified(second, changes, len(kinds), looked=bool(places))
             if changes is None and any(map(_is_doubtful_pet, tracklets.all)):
                 look(second, changes, WHOLE, PHOTO_SIDE)  # a photo has no next second to confirm it in
-            for one in () if second.hurried else crops.choose(tracklets.all):
+            for one in crops.choose(tracklets.all, second.has_time):
                 if (features := self._crop_features(second, one.box, runtime)) is not None:
                     one.features = features if one.features is None else (one.features + features) / 2
                     one.needs_crop = False
@@ -140,8 +140,8 @@ class Moving(Subjects, kind="subjects.moving"):
     def start(self, runtime: Runtime) -> Describe:
         def describe(second: Second) -> Array | None:
             second = _at_middle(second)
-            changes = None if second.hurried else changes_in(second.described[ACTIVITY.key])
-            boxes = changes.regions[:MOST_MOVING] if changes else []
+            changes = changes_in(second.described[ACTIVITY.key])
+            boxes = changes.regions[:MOST_MOVING] if changes and changes.regions and second.has_time() else []
             found = [Tracklet(box, np.zeros(len(CLASSES)), moving=True, hits=0) for box in boxes]
             return _rows(
                 [replace(one, features=self._crop_features(second, one.box, runtime)) for one in found], steady=True

@@ -35,7 +35,7 @@ class WindowBuffer:
             answer = None
             if cheap is not None:
                 answer = self._gate.strong(
-                    cheap, lambda: self._describe_gated(strong, second), start=second.start, hurried=second.hurried
+                    cheap, lambda: self._describe_gated(strong, second), start=second.start, has_time=second.has_time
                 )
             self._add(cascade.strong, answer)
         self._features.clear()

@@ -70,7 +70,7 @@ class _Scene:
         pixels = thumbnail(second.picture)
         self._follow(pixels)
         self._budget.refill()
-        if not second.hurried and self._budget.take(0):
+        if self._has_work(pixels) and self._budget.take(0) and second.has_time():
             price = float(np.clip((self._new_scenes - GRACE) * PRICE_PER_SCENE, 1, HIGHEST_PRICE))
             runs = self._search(second.picture, pixels)
             waiting = [one for one in self._subjects if one.embedding is None]
@@ -92,9 +92,16 @@ class _Scene:
         ]
         self._searched = None if new_scene else self._searched
 
+    def _changed(self, pixels: Array) -> Array:
+        """Since the detector last ran."""
+        return np.ones(pixels.shape[:2], bool) if self._searched is None else changed_cells(pixels, self._searched)
+
+    def _has_work(self, pixels: Array) -> bool:
+        return any(one.embedding is None for one in self._subjects) or bool(regions_of(self._changed(pixels)))
+
     def _search(self, picture: Picture, pixels: Array) -> float:
         """Run the detector on what has changed since it last ran. Gives the cost, in runs on a whole picture."""
-        changed = np.ones(pixels.shape[:2], bool) if self._searched is None else changed_cells(pixels, self._searched)
+        changed = self._changed(pixels)
         places = _places(regions_of(changed), picture)
         self._searched = pixels if places else self._searched
         for place in places:

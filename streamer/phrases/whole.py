@@ -39,7 +39,7 @@ class ImageText(Embedding, kind="picture.image_text"):
             distance = math.inf if embedded is None else 1 - float(cheap[0] @ embedded)
             age = second.start - embedded_at + 0.5  # the half keeps rounding in `start` from deciding anything
             if any(distance > least and age > seconds for least, seconds in STANDS_FOR.items()):
-                if second.hurried:
+                if not second.has_time():
                     return None if distance > max(STANDS_FOR) else embedding
                 embedding, embedded, embedded_at = embed(second.picture)[None], cheap[0], second.start
             return embedding

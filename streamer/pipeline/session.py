@@ -9,6 +9,7 @@ from datetime import timedelta
 import numpy as np
 from msgspec.structs import replace
 
+from streamer import admission
 from streamer.analyzers.base import Analyzer
 from streamer.blas import one_blas_thread
 from streamer.events.records import GapRecord, Header, Kinds, ObjectEvent, Progress, Record, Status, Summary, rounded
@@ -42,7 +43,7 @@ class Session:
         return [*map(self._stamp, closing), self.begin(header)]
 
     def push(self, item: Item) -> list[Record]:
-        with one_blas_thread():
+        with one_blas_thread(), admission.releasing():
             return list(map(self._stamp, self._take(item)))
 
     def finish(self, *, stopped: bool, problem: str | None) -> list[Record]:

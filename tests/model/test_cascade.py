@@ -18,7 +18,10 @@ def picture(scene=0, pose=0, stride=0.6):
 def answers(pictures, hurried=()):
     """For each second, the second at which its strong descriptors were computed, or None."""
     run = Gate(Cascade("cheap", "strong", change=0.05))
-    return [run.strong(one, lambda t=t: t, start=float(t), hurried=t in hurried) for t, one in enumerate(pictures)]
+    return [
+        run.strong(one, lambda t=t: t, start=float(t), has_time=lambda t=t: t not in hurried)
+        for t, one in enumerate(pictures)
+    ]
 
 
 @pytest.mark.parametrize(

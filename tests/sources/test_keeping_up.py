@@ -1,5 +1,6 @@
 """Shedding and clocks, on made-up times."""
 
+import threading
 import time
 from collections import Counter
 from datetime import timedelta
@@ -8,11 +9,13 @@ import av
 import numpy as np
 import pytest
 
+from streamer import admission
 from streamer.media.picture import Picture
 from streamer.media.second import DecodeRequirements, Gap, Second
 from streamer.sources.live.health import Health
 from streamer.sources.live.shedding import Bursts, FrameGate, Shedder
 from streamer.sources.live.timing import Schedule, WallClock
+from streamer.workers import cores
 from tests.support import ffmpeg
 
 NEEDS = DecodeRequirements(picture=True, frame_rates=frozenset({10}))
@@ -43,6 +46,29 @@ def test_when_dropping_seconds_does_not_help_the_backlog_goes_and_the_gap_is_tol
     assert [shedder.abandons(7.5, late) for late in (2, 1, 0.1, 1)] == [True, True, True, False]
     gap, whole = (item for start in (7, 8) for item in shedder.take(second(start), 0, frozen=False))
     assert gap == Gap(5, 8, "overloaded") and whole.picture
+
+
+def test_one_source_a_core_runs_the_costly_networks_and_the_next_waits_or_is_hurried():
+    admitted, done = threading.Barrier(cores() + 1), threading.Event()
+
+    def busy_source():
+        with admission.releasing():
+            assert Shedder(Health("other")).queued(second(0), time.monotonic() + 30).has_time()
+            admitted.wait()
+            done.wait()
+
+    threads = [threading.Thread(target=busy_source, daemon=True) for _ in range(cores())]
+    for thread in threads:
+        thread.start()
+    admitted.wait(30)
+    shedder = Shedder(health := Health("cam"))
+    with admission.releasing():
+        (crowded,) = shedder.take(shedder.queued(second(0), time.monotonic() + 0.05), 0, frozen=False)
+        refused = [crowded.has_time(), crowded.has_time()]
+        done.set()
+        assert refused == [False, False] and crowded.picture and crowded.sound is not None
+        assert shedder.queued(second(1), time.monotonic() + 30).has_time()
+    assert health.dropped == {"hurried": 1, "pictures": 0, "motion": 0, "seconds": 0, "frames": 0}
 
 
 def queue(costs):

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamer.media.clock import LARGEST_STEP_AHEAD, Clock, decoded_at
 from streamer.media.decoder import Decoder
-from streamer.media.second import DecodeRequirements, EarlySecond, Gap, TimedPicture
+from streamer.media.second import DecodeRequirements, EarlySecond, Gap, Second, TimedPicture
 from streamer.media.timeline import Timed, Timeline, instants
 from streamer.sources.live.feed import PROBE_SECONDS, TIMEOUT, Feed
 from streamer.sources.live.health import Health
@@ -133,7 +133,7 @@ class Connection:
         second = self._timeline.early()
         if second and not (self._skipping or self._frozen) and self._shedder.sheds_nothing(self._lateness()):
             given = time.monotonic()
-            yield EarlySecond(second)
+            yield EarlySecond(self._queued(second))
             self._head_start = time.monotonic() - given
 
     def finish(self) -> Iterator[Timed]:
@@ -161,6 +161,9 @@ class Connection:
     def _has_failed(self, kind: str, seconds: float) -> bool:
         count, since = self._fruitless[kind]
         return count >= FAILED_PACKETS and self.position - since > seconds
+
+    def _queued(self, second: Second) -> Second:
+        return self._shedder.queued(second, self._due + self._bursts.longest_wait) if self.sheds else second
 
     def _lateness(self, excused: float = 0.0) -> float:
         return self._bursts.discounted(time.monotonic() - excused - self._due) if self.sheds else 0.0
@@ -209,7 +212,7 @@ class Connection:
             spent, self._head_start = self._head_start, 0.0
             self._bursts.note_second(time.monotonic() - spent - self._due)
             frozen, self._frozen = int(item.start) in self._frozen, {s for s in self._frozen if s > item.start}
-            for kept in self._shedder.take(item, self._lateness(spent), frozen=frozen, spent=spent):
+            for kept in self._shedder.take(self._queued(item), self._lateness(spent), frozen=frozen, spent=spent):
                 self._health.note_delay(max(time.monotonic() - spent - self._arrived, 0.0) if self.sheds else 0.0)
                 yield kept
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
+from streamer import admission
 from streamer.media.second import DecodeRequirements, Gap, Second, TimedPicture
 from streamer.media.skipping import LONGEST_UNSEEN
 from streamer.sources.live.health import STATUS_SECONDS, Health
@@ -43,9 +44,18 @@ class Bursts:
     def note_second(self, late: float) -> None:
         self._were_late.append(late > HURRY)
 
+    @property
+    def longest_wait(self) -> float:
+        """The lateness at which a second is hurried."""
+        return HURRY if self._is_overload else HURRY_IN_A_BURST
+
+    @property
+    def _is_overload(self) -> bool:
+        return sum(self._were_late) > LONGEST_BURST
+
     def discounted(self, late: float) -> float:
         """The lateness that the rules for shedding go by."""
-        if not 0 < late <= NOTHING_IN_A_BURST or sum(self._were_late) > LONGEST_BURST:
+        if not 0 < late <= NOTHING_IN_A_BURST or self._is_overload:
             return late
         return float(np.interp(late, (0, HURRY_IN_A_BURST, NOTHING_IN_A_BURST), (0, HURRY, NOTHING)))
 
@@ -59,6 +69,7 @@ class Shedder:
         self._missed = 0
         self._lost_until = -math.inf
         self._cost_with_picture = 0.0
+        self._last_hurried: float | None = None
 
     def abandons(self, position: float, late: float) -> bool:
         """Whether to pass over a packet: when dropping seconds does not catch up, all that is waiting goes unread."""
@@ -71,6 +82,21 @@ class Shedder:
 
     def sheds_nothing(self, late: float) -> bool:
         return late <= HURRY and late + self._cost_with_picture <= LONGEST_DELAY and not self._gap
+
+    def queued(self, second: Second, deadline: float) -> Second:
+        """With a place in the queue for the costly networks. It is hurried if its turn has not come by `deadline`."""
+
+        def admit() -> bool:
+            if self._last_hurried != second.start and admission.admit(deadline):
+                return True
+            self._count_hurried(second)
+            return False
+
+        return dataclasses.replace(second, admit=admit)
+
+    def _count_hurried(self, second: Second) -> None:
+        self._dropped["hurried"] += self._last_hurried != second.start
+        self._last_hurried = second.start
 
     def take(self, second: Second, late: float, *, frozen: bool, spent: float = 0.0) -> Iterator[Second | Gap]:
         """`frozen` says that some of its frames were not decoded, and `spent` how long it has been analysed so far."""
@@ -92,7 +118,7 @@ class Shedder:
             self._dropped["pictures"] += 1
             second = dataclasses.replace(second, picture=None)
         elif second.picture and late > HURRY:
-            self._dropped["hurried"] += 1
+            self._count_hurried(second)
         given = time.monotonic() - spent
         yield dataclasses.replace(second, hurried=True) if late > HURRY else second
         if second.picture:
