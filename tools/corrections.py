@@ -39,7 +39,7 @@ CAMERAS = [
     "clips/people-one-by-one.mp4",
     "clips/traffic-720p.mp4",
 ]
-FIRST_SEED = 2000  # those from 0 and from 1000 were used to choose constants
+FIRST_SEED = 5000  # lower ones were used to choose constants
 
 Results = Iterator[tuple[str, str]]
 

@@ -28,9 +28,11 @@ class PatchMatcher(Scorer, kind="patch_matcher"):
     references: Array
     """The indices of the `pictures` that show the scene without the concept."""
     exemplars: Array
-    """Packed patches of the concept, which may turn up anywhere."""
+    """Packed patches of the concept, which may turn up anywhere in its `area`."""
     extent: int
     """How many cells it takes."""
+    area: Array | None = None
+    """Bool (CELLS,), if it is not the whole picture."""
 
     def margins(self, features: Array) -> Array:
         """From -1 to 1. Another camera's picture gets -1."""
@@ -47,7 +49,8 @@ class PatchMatcher(Scorer, kind="patch_matcher"):
         return Region(*map(float, edges))
 
     def _by_cell(self, frames: Array) -> Array:
-        return responses((frames @ self._exemplars.T).max(axis=2), familiarity(frames, self._references))
+        by_cell = responses((frames @ self._exemplars.T).max(axis=2), familiarity(frames, self._references))
+        return by_cell if self.area is None else np.where(self.area, by_cell, -1.0)
 
     @cached_property
     def _references(self) -> Array:

@@ -9,7 +9,7 @@ from streamer.model.concept import CalibratedClassifier
 from streamer.model.memory import Summary
 from streamer.model.patch_matcher import PatchMatcher, familiarity, pooled, responses, same_scene
 from streamer.training.calibration import average_precision
-from streamer.views.patches import packed, unit
+from streamer.views.patches import COLUMNS, cells_near, packed, unit
 
 VIEW = "patches"
 # The least familiar patches of each positive are tried as exemplars. Those near the best one's worth stay.
@@ -20,6 +20,8 @@ ONE_CAMERA = 0.85
 # The threshold's place between the strongest negatives and the usual positive, which are this many log-odds apart.
 THRESHOLD, LOG_ODDS = 0.5, 12.0
 MIN_SEPARATION = 0.12
+# Under this separation, a fit that looks only so many cells around the taught places is tried, and must be clearly better.
+GOOD_SEPARATION, NEARBY, CLEARLY = 0.25, 3, 1.5
 
 
 class Fitted(NamedTuple):
@@ -31,6 +33,16 @@ class Fitted(NamedTuple):
 
 def fit_matcher(pictures: Summary) -> Fitted | None:
     """None unless the positives are of the negatives' camera, and differ from them in some part."""
+    anywhere = _fit(pictures, COLUMNS)
+    if anywhere and anywhere.separation >= GOOD_SEPARATION:
+        return anywhere
+    # The wall behind an open gate is like the wall behind someone who has walked off, and only its place tells.
+    nearby = _fit(pictures, NEARBY)
+    return nearby if nearby and (not anywhere or nearby.separation > CLEARLY * anywhere.separation) else anywhere
+
+
+def _fit(pictures: Summary, distance: int) -> Fitted | None:
+    """An exemplar counts within `distance` cells of where it was taught."""
     frames, present, spans = unit(pictures.features), pictures.present, pictures.span_indices
     positives, negatives, own = frames[present], frames[~present], spans[present]
     if not (len(positives) and len(negatives)) or same_scene(positives, negatives, ONE_CAMERA).mean() < 0.8:
@@ -39,14 +51,14 @@ def fit_matcher(pictures: Summary) -> Fitted | None:
     familiar_negatives = _held_out_familiarity(negatives, spans[~present])
     cells = np.argsort(familiar, axis=1)[:, :CANDIDATES]
     candidates = np.take_along_axis(positives, cells[..., None], axis=1).reshape(-1, frames.shape[2])
-    origins = np.repeat(own, CANDIDATES)
+    origins, near = np.repeat(own, CANDIDATES), cells_near(cells.ravel(), distance)
 
     def by_cell(some: Array, usual: Array, chosen: Array) -> Array:
-        return responses((some @ candidates[chosen].T).max(axis=2), usual)
+        return np.where(near[:, chosen].any(axis=1), responses((some @ candidates[chosen].T).max(axis=2), usual), -1.0)
 
     # A passer-by is unfamiliar too, but does not recur in the other spans, or recurs among the negatives.
-    found = _strongest(positives, familiar, candidates)
-    cost = _strongest(negatives, familiar_negatives, candidates).max(axis=0).clip(0)
+    found = _strongest(positives, familiar, candidates, near)
+    cost = _strongest(negatives, familiar_negatives, candidates, near).max(axis=0).clip(0)
     elsewhere = (own[:, None] != origins) | (len(set(own)) == 1)
     kept = _best(np.average(found, axis=0, weights=elsewhere) - cost)
     extent = _extent(by_cell(positives, familiar, kept), own)
@@ -68,7 +80,10 @@ def fit_matcher(pictures: Summary) -> Fitted | None:
         if np.median(pooled(by_cell(positives[inside], familiar[inside], kept), extent)) < threshold:
             worth = np.where(origins == span, found[inside].mean(axis=0) - cost, -np.inf)
             kept |= _best(worth) & (worth > threshold - floor)
-    matcher = PatchMatcher(pictures, np.flatnonzero(~present), packed(candidates[kept]), extent)
+    area = near[:, kept].any(axis=1)
+    matcher = PatchMatcher(
+        pictures, np.flatnonzero(~present), packed(candidates[kept]), extent, None if area.all() else area
+    )
     slope = LOG_ODDS / separation
     truth = np.r_[np.ones(len(held_out)), np.zeros(len(against))]
     voter = CalibratedClassifier((VIEW,), "picture", matcher, slope, -slope * threshold)
@@ -84,10 +99,11 @@ def _held_out_familiarity(negatives: Array, spans: Array) -> Array:
     return np.vstack(familiar)
 
 
-def _strongest(frames: Array, familiar: Array, candidates: Array) -> Array:
-    """(frames, candidates): the response of the cell that answers most."""
+def _strongest(frames: Array, familiar: Array, candidates: Array, near: Array) -> Array:
+    """(frames, candidates): the response of the `near` cell that answers most."""
     pairs = zip(frames, familiar, strict=True)
-    return np.array([responses(frame @ candidates.T, usual[:, None]).max(axis=0) for frame, usual in pairs])
+    each = (responses(frame @ candidates.T, usual[:, None]) for frame, usual in pairs)
+    return np.array([one.max(axis=0, where=near, initial=-1.0) for one in each])
 
 
 def _best(worth: Array) -> Array:

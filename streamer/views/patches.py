@@ -77,6 +77,12 @@ def cells_of(mask: Array) -> Array:
     return touched.ravel()
 
 
+def cells_near(cells: Array, distance: int) -> Array:
+    """Bool (CELLS, len(cells)): those within so many rows and columns of each."""
+    every = np.arange(CELLS)[:, None]
+    return np.maximum(abs(every // COLUMNS - cells // COLUMNS), abs(every % COLUMNS - cells % COLUMNS)) <= distance
+
+
 def _colours(pixels: Array) -> Array:
     """Fourier features of each quarter of each cell, apart from the exposure and white balance of the whole."""
     bands = pixels.reshape(2 * ROWS, -1, pixels.shape[1] * 3).mean(axis=1, dtype=np.float32)
