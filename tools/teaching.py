@@ -26,6 +26,8 @@ from streamer.training.classifiers import Logistic
 from streamer.training.features import extract_features
 from streamer.training.labels import Row, concepts_of, read_labels
 from streamer.training.replay import replay, views_to_replay
+from tools.bench.files import annotate as annotate_command
+from tools.bench.files import timed
 from tools.data import DATA
 
 DRAWS = 10
@@ -200,6 +202,7 @@ def speed() -> Results:
                 command, env=os.environ | {"STREAMER_CACHE": str(folder / "cache")}, capture_output=True, check=True
             )
             yield run, f"{time.perf_counter() - began:.1f} s for {played:.0f} s of clips"
+        yield "annotating them", f"{timed(annotate_command(folder / 'clips')).seconds:.1f} s"
 
 
 TESTS = {

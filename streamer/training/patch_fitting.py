@@ -20,7 +20,7 @@ ONE_CAMERA = 0.85
 # The threshold's place between the strongest negatives and the usual positive, which are this many log-odds apart.
 THRESHOLD, LOG_ODDS = 0.5, 12.0
 MIN_SEPARATION = 0.12
-# Under this separation, a fit that looks only so many cells around the taught places is tried, and must be clearly better.
+# Under this separation, a fit that looks only so many cells around the taught places is taken if clearly better.
 GOOD_SEPARATION, NEARBY, CLEARLY = 0.25, 3, 1.5
 
 
@@ -80,7 +80,7 @@ def _fit(pictures: Summary, distance: int) -> Fitted | None:
         if np.median(pooled(by_cell(positives[inside], familiar[inside], kept), extent)) < threshold:
             worth = np.where(origins == span, found[inside].mean(axis=0) - cost, -np.inf)
             kept |= _best(worth) & (worth > threshold - floor)
-    area = near[:, kept].any(axis=1)
+    area = np.any(near[:, kept], axis=1)
     matcher = PatchMatcher(
         pictures, np.flatnonzero(~present), packed(candidates[kept]), extent, None if area.all() else area
     )

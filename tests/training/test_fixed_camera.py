@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 import streamer
-from streamer.model.file import load_model
+from streamer.model.concept import Concept
+from streamer.model.file import load_model, save_model
 from streamer.model.memory import Span, Summary
+from streamer.model.model import Model
 from streamer.training.patch_fitting import fit_matcher
 from streamer.views.catalog import VIEWS
-from streamer.views.patches import CELLS, packed
+from streamer.views.patches import CELLS, PATCHES, packed, unit
 from tests.support import cli, of_type, photo, real_data, require_networks
 from tests.training.made import table
 from tools.fixed_scenes import CHANGES, make_scene
@@ -93,6 +95,24 @@ def test_pictures_that_only_share_a_layout_are_not_taken_for_one_cameras(noise, 
         picture[: 6 * (number % 2)] = thing
         pictures.append((Span("a.mp4", number, number + 1, bool(number % 2)), packed(picture)))
     assert bool(fit_matcher(Summary.of(pictures))) == fixed
+
+
+def test_a_change_that_has_a_look_alike_elsewhere_counts_only_near_its_place(tmp_path):
+    random = np.random.default_rng(0)
+    layout, wall, gate, far = random.normal(size=(CELLS, 128)), random.normal(size=128), [20, 21], [200, 201]
+
+    def picture(uncovered):
+        one = layout.copy()
+        one[uncovered] = wall
+        return packed(one + 0.2 * random.normal(size=layout.shape))
+
+    spans = [(False, far), (True, gate), (False, []), (True, gate), (False, [])]
+    taught = [(Span("a.mp4", n, n + 1, present), cells) for n, (present, cells) in enumerate(spans)]
+    voter = fit_matcher(Summary.of([(span, picture(cells)) for span, cells in taught * 4])).voter
+    save_model(Model("", {"patches": PATCHES}, {"open": Concept({"patches": voter})}), tmp_path / "a.model")
+    voter = load_model(tmp_path / "a.model").concepts["open"].voters["patches"]
+    shown = unit(np.array([picture(cells) for cells in (gate, [22, 23], [], [150, 151])]))
+    assert list(voter.logits(shown.reshape(4, -1)) > 0) == [True, True, False, False]
 
 
 def test_a_label_that_is_taken_back_is_reported(tmp_path, scenes):

@@ -1,6 +1,6 @@
 """Times whole processes on files, in turns with what they are compared to: python -m tools.bench.files [SECTION...]
 
-With no section it prints the table of features, in about three minutes once its inputs have been made.
+With no section it prints the table of features, in about ten minutes once its inputs have been made.
 """
 
 import json
@@ -20,7 +20,7 @@ from tools.bench import inputs
 
 Command = Sequence[object]
 FFMPEG = "ffmpeg", "-nostdin", "-v", "error"
-MODES = "--every-frame", "--fast", "--objects person,car --concepts none"
+MODES = "--every-frame", "--fast", "--objects person,car --concepts none", "--model actions"
 OVERLAY_ENCODING = "-c:v libx264 -preset veryfast -bf 0 -force_key_frames expr:gte(t,2*n_forced) -c:a copy"
 
 
@@ -96,7 +96,10 @@ def table(runs: int) -> None:
             row(case, timing, "FFmpeg decodes it", least)
 
     modes = {f"The same, `{mode}`": annotate(edited, *mode.split()) for mode in MODES}
-    beside_decoding(decode(edited), {"Edited, 720p, 60 s": annotate(edited), **modes})
+    with tempfile.TemporaryDirectory() as library:
+        index = [sys.executable, "-m", "streamer", "index", edited, "--library", library]
+        modes["The same, `index`"] = ["sh", "-c", 'rm -r "$0"; exec "$@"', library, *index]
+        beside_decoding(decode(edited), {"Edited, 720p, 60 s": annotate(edited), **modes})
     for case, path in files.items():
         beside_decoding(decode(path), {case: annotate(path)})
     every_photo = [*FFMPEG, "-pattern_type", "glob", "-i", photos / "*.jpg", "-f", "null", "-"]
