@@ -50,7 +50,8 @@ class Decoder:
         self._last_shown, self._last_ends = math.inf, 0.0
         self._latest_frames: deque[float] = deque(maxlen=REORDER_DEPTH)
         self._subtitles = streams.subtitles if needs.text else None
-        self._sound = SoundConverter(batch=0.0 if low_delay else BATCH_SECONDS)
+        self._batch = 0.0 if low_delay else BATCH_SECONDS
+        self._sound = SoundConverter(batch=self._batch)
         self._format = container.format.name
         codec = audio.codec_context.name if (audio := decodable(streams.audio)) else ""
         # FFmpeg counts the bytes of this sound where it should count its blocks.
@@ -150,7 +151,7 @@ class Decoder:
                     self._timeline.add_sound(samples, time)
             except (av.FFmpegError, ValueError, ZeroDivisionError):  # a damaged header can claim any rate or layout
                 self.damaged["audio"] += 1
-                self._sound = SoundConverter()
+                self._sound = SoundConverter(batch=self._batch)
 
     def _decode_subtitles(self, packet: av.Packet) -> None:
         try:
