@@ -93,7 +93,7 @@ def capacity(folder: Path) -> None:
     """640x360 cameras with sound from MediaMTX, which all need the detector at the same moments."""
     with MediaMtx(folder) as server:
         server.publish(montage(folder / "360p.mp4", "640x360", sound=AAC), "cam")
-        for count in (20, 30, 36, 60):
+        for count in (6, 8, 12, 20, 30):
             trial([server.url("rtsp", "cam")] * count, folder)
 
 
