@@ -21,7 +21,7 @@ ONE_CAMERA = 0.85
 THRESHOLD, LOG_ODDS = 0.5, 12.0
 MIN_SEPARATION = 0.12
 # Under this separation, a fit that looks only so many cells around the taught places is taken if clearly better.
-GOOD_SEPARATION, NEARBY, CLEARLY = 0.25, 3, 1.5
+GOOD_SEPARATION, NEARBY, CLEARLY = 0.2, 3, 1.5
 
 
 class Fitted(NamedTuple):

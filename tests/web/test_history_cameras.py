@@ -101,6 +101,7 @@ def test_cameras_and_indexed_files_are_searched_without_a_camera(home, tmp_path,
             cards(page).first.click()
             expect_playing(page)
             page.go_back()
+            expect(page.get_by_role("dialog")).to_be_hidden()  # until then, the search box takes no selection
 
             search(page, "lighthouse")
             expect(cards(page).first).to_contain_text("card.avi")
