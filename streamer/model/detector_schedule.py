@@ -69,7 +69,7 @@ class DetectorSchedule:
             if changes.cut or changes.camera_moves:
                 self._traffic.clear()
         places: list[Region] = []
-        if second.picture is None:
+        if second.hurried or second.picture is None:
             return places
         for subject, reason in self._candidates(second, changes, regions, tracklets):
             if any(share_inside(subject, place) > 0.9 for place in places):

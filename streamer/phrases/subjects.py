@@ -70,9 +70,12 @@ class _Scene:
         pixels = thumbnail(second.picture)
         self._follow(pixels)
         self._budget.refill()
-        if self._has_work(pixels) and self._budget.take(0) and second.has_time():
+        changed = np.ones(pixels.shape[:2], bool) if self._searched is None else changed_cells(pixels, self._searched)
+        places = _places(regions_of(changed), second.picture)
+        has_work = places or any(one.embedding is None for one in self._subjects)
+        if has_work and self._budget.take(0, provided=second.has_time):
             price = float(np.clip((self._new_scenes - GRACE) * PRICE_PER_SCENE, 1, HIGHEST_PRICE))
-            runs = self._search(second.picture, pixels)
+            runs = self._search(second.picture, pixels, changed, places)
             waiting = [one for one in self._subjects if one.embedding is None]
             for one in sorted(waiting, key=lambda one: one.precedence)[: max(round(MOST_CROPS / price), 2)]:
                 one.embedding = self._embed(second.picture.crop(_around(one.box, second.picture)))
@@ -92,17 +95,8 @@ class _Scene:
         ]
         self._searched = None if new_scene else self._searched
 
-    def _changed(self, pixels: Array) -> Array:
-        """Since the detector last ran."""
-        return np.ones(pixels.shape[:2], bool) if self._searched is None else changed_cells(pixels, self._searched)
-
-    def _has_work(self, pixels: Array) -> bool:
-        return any(one.embedding is None for one in self._subjects) or bool(regions_of(self._changed(pixels)))
-
-    def _search(self, picture: Picture, pixels: Array) -> float:
+    def _search(self, picture: Picture, pixels: Array, changed: Array, places: list[Region]) -> float:
         """Run the detector on what has changed since it last ran. Gives the cost, in runs on a whole picture."""
-        changed = self._changed(pixels)
-        places = _places(regions_of(changed), picture)
         self._searched = pixels if places else self._searched
         for place in places:
             for box, rank in self._boxes(picture, place):

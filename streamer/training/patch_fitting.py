@@ -1,5 +1,6 @@
 """Fits a PatchMatcher: which patches the marked pictures share and the others lack (multiple-instance learning)."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -33,24 +34,29 @@ class Fitted(NamedTuple):
 
 def fit_matcher(pictures: Summary) -> Fitted | None:
     """None unless the positives are of the negatives' camera, and differ from them in some part."""
-    anywhere = _fit(pictures, COLUMNS)
-    if anywhere and anywhere.separation >= GOOD_SEPARATION:
-        return anywhere
-    # The wall behind an open gate is like the wall behind someone who has walked off, and only its place tells.
-    nearby = _fit(pictures, NEARBY)
-    return nearby if nearby and (not anywhere or nearby.separation > CLEARLY * anywhere.separation) else anywhere
-
-
-def _fit(pictures: Summary, distance: int) -> Fitted | None:
-    """An exemplar counts within `distance` cells of where it was taught."""
     frames, present, spans = unit(pictures.features), pictures.present, pictures.span_indices
-    positives, negatives, own = frames[present], frames[~present], spans[present]
+    positives, negatives = frames[present], frames[~present]
     if not (len(positives) and len(negatives)) or same_scene(positives, negatives, ONE_CAMERA).mean() < 0.8:
         return None
     familiar = familiarity(positives, negatives)
     familiar_negatives = _held_out_familiarity(negatives, spans[~present])
+    fit = functools.partial(_fit, pictures, positives, negatives, familiar, familiar_negatives)
+    anywhere = fit(COLUMNS)
+    if anywhere and anywhere.separation >= GOOD_SEPARATION:
+        return anywhere
+    # The wall behind an open gate is like the wall behind someone who has walked off, and only its place tells.
+    nearby = fit(NEARBY)
+    return nearby if nearby and (not anywhere or nearby.separation > CLEARLY * anywhere.separation) else anywhere
+
+
+def _fit(
+    pictures: Summary, positives: Array, negatives: Array, familiar: Array, familiar_negatives: Array, distance: int
+) -> Fitted | None:
+    """An exemplar counts within `distance` cells of where it was taught."""
+    present = pictures.present
+    own = pictures.span_indices[present]
     cells = np.argsort(familiar, axis=1)[:, :CANDIDATES]
-    candidates = np.take_along_axis(positives, cells[..., None], axis=1).reshape(-1, frames.shape[2])
+    candidates = np.take_along_axis(positives, cells[..., None], axis=1).reshape(-1, positives.shape[2])
     origins, near = np.repeat(own, CANDIDATES), cells_near(cells.ravel(), distance)
 
     def by_cell(some: Array, usual: Array, chosen: Array) -> Array:

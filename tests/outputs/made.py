@@ -27,7 +27,7 @@ BOX = [0.4, 0.4, 0.6, 0.8]
 SQUARE = [[0.1, 0.1], [0.9, 0.1], [0.9, 0.9], [0.1, 0.9]]
 UPRIGHT = [[0.5, 0], [0.5, 1]]
 
-INSTALLED_FORMATS = [name for name in FORMATS if name not in ("otio", "edl") or find_spec("opentimelineio")]
+INSTALLED_FORMATS = [name for name, form in FORMATS.items() if not form.timeline or find_spec("opentimelineio")]
 
 
 def header(source, *, live=False, concepts=("dog", "car"), **more):
